@@ -89,8 +89,9 @@ fn worked(example: &Example, library: &Arc<Library>) -> Result<Line, Fault> {
     let faces: Vec<String> = example.faces.iter().map(i64::to_string).collect();
     let throwing = if faces.is_empty() { String::new() } else { format!(" throwing {}", faces.join(" ")) };
     let mut line = Line::default().prose(&format!("`!r {}`{throwing}", example.typed));
-    let headlines =
-        crate::report::roll::lines(&program, &results).into_iter().filter(|line| line.rank == Rank::Result);
+    let headlines = crate::report::roll::lines(&program.rolls, &results)
+        .into_iter()
+        .filter(|line| line.rank == Rank::Result);
     for (at, headline) in headlines.enumerate() {
         line.push(Style::Plain, if at == 0 { " gives " } else { " and " });
         line.pieces.extend(headline.pieces);

@@ -32,7 +32,7 @@ pub(super) static ROLL: Command = Command {
 fn run(text: &str, outside: Outside) -> Result<Reply, Fault> {
     let program = compile(text, outside.library)?;
     let results = crate::roll::roll(&program, outside.faces)?;
-    let lines = crate::report::roll::lines(&program, &results);
+    let lines = crate::report::roll::lines(&program.rolls, &results);
     let rolls = program.rolls.iter().zip(results).flat_map(|(roll, results)| {
         results.into_iter().map(|rolled| (rolled.value, roll.typed.comment.clone()))
     });

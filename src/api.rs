@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use crate::odds::{Budget, Distribution};
 use crate::report::odds::{Report, report};
-use crate::roll::{FaceSource, Random, Scripted};
+use crate::roll::{FaceSource, Random, Rolled, Scripted};
 use crate::rules::program::Program;
 use crate::rules::value::{Settled, Value};
 use crate::rules::{Library, compile};
@@ -33,10 +33,11 @@ pub fn parse(text: &str) -> Result<Message, Error> {
 pub fn roll(message: &Message, dice: &mut Dice) -> Result<Vec<Roll>, Error> {
     let (text, program) = &*message.0;
     let results = crate::roll::roll(program, &mut *dice.0).map_err(|fault| Error::new(&fault, text))?;
-    let rolls = program.rolls.iter().zip(results).flat_map(|(roll, results)| {
-        results.into_iter().map(|rolled| Roll { value: rolled.value, comment: roll.typed.comment.clone() })
-    });
-    Ok(rolls.collect())
+    let mut rolls = Vec::with_capacity(results.len());
+    for (place, repeats) in results.into_iter().enumerate() {
+        rolls.extend(repeats.into_iter().map(|rolled| Roll { message: message.clone(), place, rolled }));
+    }
+    Ok(rolls)
 }
 
 /// Works out the distribution of each roll of a message.
@@ -77,11 +78,19 @@ pub enum Total {
     Text(String),
 }
 
-/// The result of one roll.
+/// The result of one roll. It displays as lines of plain text, whose wording may change.
+///
+/// ```
+/// let rolls = teosel::roll(&teosel::parse("2d20kh1 + 5")?, &mut teosel::Dice::scripted([17, 6]))?;
+/// assert_eq!(rolls[0].to_string(), "22\n2d20kh1 (17, ~6~) + 5");
+/// # Ok::<(), teosel::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Roll {
-    value: Settled,
-    comment: Option<String>,
+    message: Message,
+    /// Which of the message's rolls.
+    place: usize,
+    rolled: Rolled,
 }
 
 /// The odds of all the rolls of a message.
@@ -137,17 +146,17 @@ impl Total {
 impl Roll {
     /// What the roll comes to.
     pub fn total(&self) -> Total {
-        Total::of(&self.value)
+        Total::of(&self.rolled.value)
     }
 
     /// Every field in order, if the roll gave a record.
     pub fn fields(&self) -> impl Iterator<Item = (&str, Total)> {
-        self.value.fields().map(|(name, value)| (name, Total::of(value)))
+        self.rolled.value.fields().map(|(name, value)| (name, Total::of(value)))
     }
 
     /// The words typed with the roll.
     pub fn comment(&self) -> Option<&str> {
-        self.comment.as_deref()
+        self.message.0.1.rolls[self.place].typed.comment.as_deref()
     }
 }
 
@@ -247,6 +256,17 @@ impl std::error::Error for Error {}
 impl fmt::Display for Error {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         out.write_str(&self.message)
+    }
+}
+
+impl fmt::Display for Roll {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let roll = &self.message.0.1.rolls[self.place..=self.place];
+        let lines = crate::report::roll::lines(roll, &[std::slice::from_ref(&self.rolled)]);
+        // In one piece, so that a caller's string grows once.
+        let mut text = String::with_capacity(128);
+        lines.iter().for_each(|line| line.write_plain(&mut text));
+        out.write_str(text.trim_end_matches('\n'))
     }
 }
 

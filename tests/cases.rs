@@ -114,7 +114,7 @@ fn given_faces_give_the_recorded_result() {
 #[test]
 fn every_benchmark_workload_is_exact() {
     for (text, _) in
-        include_str!("../benches/workloads.tsv").lines().map(|line| line.split_once('\t').unwrap())
+        include_str!("../benches/workloads.tsv").lines().skip(1).map(|line| line.split_once('\t').unwrap())
     {
         assert_chances(text, odds(text).unwrap()[0].outcomes(), std::iter::empty());
     }

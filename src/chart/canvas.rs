@@ -6,7 +6,7 @@ use ab_glyph::{Font as _, FontRef, PxScale, ScaleFont, point};
 use image::codecs::png::{CompressionType, FilterType, PngEncoder};
 use image::{ExtendedColorType, ImageEncoder};
 use tiny_skia::{
-    FillRule, LineCap, LineJoin, Paint, PathBuilder, Pixmap, Rect, Stroke, StrokeDash, Transform,
+    FillRule, IntSize, LineCap, LineJoin, Paint, PathBuilder, Pixmap, Rect, Stroke, StrokeDash, Transform,
 };
 
 use super::Shade;
@@ -166,8 +166,10 @@ impl Type {
 
 impl Canvas {
     pub fn new() -> Canvas {
-        let mut pixmap = Pixmap::new(WIDTH as u32, HEIGHT as u32).expect("the size is not zero");
-        pixmap.fill(tiny_skia::Color::from_rgba8(PAPER[0], PAPER[1], PAPER[2], 255));
+        let paper = [PAPER[0], PAPER[1], PAPER[2], 255].repeat((WIDTH * HEIGHT) as usize);
+        let pixmap = IntSize::from_wh(WIDTH as u32, HEIGHT as u32)
+            .and_then(|size| Pixmap::from_vec(paper, size))
+            .expect("the paper has the stated size");
         Canvas { pixmap, labels: Vec::new() }
     }
 
@@ -211,12 +213,11 @@ impl Canvas {
             let corner = outline.px_bounds().min;
             outline.draw(|column, row, coverage| {
                 let (column, row) = (corner.x + column as f32, corner.y + row as f32);
-                if (0.0..WIDTH).contains(&column) && (0.0..HEIGHT).contains(&row) {
+                if coverage > 0.001 && (0.0..WIDTH).contains(&column) && (0.0..HEIGHT).contains(&row) {
                     let at = (row * WIDTH + column) as usize * 4;
                     for (channel, ink) in pixels[at..at + 3].iter_mut().zip(face.colour) {
-                        *channel = (f32::from(*channel)
-                            + (f32::from(ink) - f32::from(*channel)) * coverage.min(1.0))
-                        .round() as u8;
+                        let under = f32::from(*channel);
+                        *channel = (under + (f32::from(ink) - under) * coverage.min(1.0) + 0.5) as u8;
                     }
                 }
             });
@@ -238,9 +239,12 @@ impl Canvas {
         }
     }
 
-    pub fn png(&self) -> Vec<u8> {
-        let mut rgb = Vec::with_capacity(self.pixmap.data().len() / 4 * 3);
-        self.pixmap.data().chunks_exact(4).for_each(|pixel| rgb.extend_from_slice(&pixel[..3]));
+    pub fn png(self) -> Vec<u8> {
+        // Dropping the alpha in place spares a second picture's worth of fresh memory.
+        let mut rgb = self.pixmap.take();
+        let pixels = rgb.len() / 4;
+        (0..pixels).for_each(|pixel| rgb.copy_within(4 * pixel..4 * pixel + 4, 3 * pixel));
+        rgb.truncate(3 * pixels);
         let mut png = Vec::new();
         PngEncoder::new_with_quality(&mut png, CompressionType::Level(2), FilterType::Up)
             .write_image(&rgb, WIDTH as u32, HEIGHT as u32, ExtendedColorType::Rgb8)

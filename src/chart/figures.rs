@@ -31,7 +31,7 @@ pub(super) fn short_percent(chance: f64) -> String {
 /// With commas from 10,000 on.
 pub(crate) fn whole(number: impl Into<i128>) -> String {
     let number = number.into();
-    let mut digits = number.unsigned_abs().to_string();
+    let mut digits = itoa::Buffer::new().format(number.unsigned_abs()).to_owned();
     if digits.len() > 4 {
         (1..digits.len()).rev().skip(2).step_by(3).for_each(|at| digits.insert(at, ','));
     }

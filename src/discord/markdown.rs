@@ -31,14 +31,9 @@ pub(crate) fn message(lines: &[Line]) -> Message {
         }
         letters = letters * 19 / 20;
     };
-    Message { content, overflow: Some(lines.iter().map(plain_text).collect()) }
-}
-
-fn plain_text(line: &Line) -> String {
-    let marked = |piece: &Piece| {
-        if piece.style == Style::Struck { format!("~{}~", piece.text) } else { piece.text.clone() }
-    };
-    line.pieces.iter().map(marked).chain(["\n".to_owned()]).collect()
+    let mut overflow = String::new();
+    lines.iter().for_each(|line| line.write_plain(&mut overflow));
+    Message { content, overflow: Some(overflow) }
 }
 
 /// The results alone, as far as `room` characters go.

@@ -7,7 +7,7 @@
 use super::budget::Work;
 use super::spread::Spread;
 use super::walk::{Calculator, Names};
-use crate::rules::program::Named;
+use crate::rules::program::{Named, Node};
 use crate::rules::value::{Value, Want};
 
 /// How many names past a last use are tried as the place to merge.
@@ -16,10 +16,12 @@ const LOOK_AHEAD: usize = 4;
 type Then<'t, 'p> = &'t mut dyn FnMut(&mut Calculator<'p>, &Names<'p>) -> Work<Spread>;
 
 impl<'p> Calculator<'p> {
-    /// The mixture of what `then` gives with `bindings` added to `names`.
+    /// The mixture of what `then` gives with `bindings` added to `names`. If all that it does
+    /// is to work out a node, that is `body`.
     pub fn with_bindings(
         &mut self,
         bindings: &'p [Named],
+        body: Option<(&'p Node, Want)>,
         names: &Names<'p>,
         then: Then<'_, 'p>,
     ) -> Work<Spread> {
@@ -27,13 +29,19 @@ impl<'p> Calculator<'p> {
         let value = self.spread(&first.value, names, first.want)?;
         let is_known = value.certain().is_some() && !value.holds_pool();
         self.budget.spend(bindings.len() * LOOK_AHEAD)?;
+        if let Some(body) = body.filter(|_| !first.is_used_once && !is_known)
+            && let Some(spread) = self.formula(&value, bindings, body, names)?
+        {
+            return Ok(spread);
+        }
         let Some((last, alive)) = merging_place(bindings).filter(|_| !first.is_used_once && !is_known) else {
-            return self
-                .with_name(first, value, names, &mut |this, names| this.with_bindings(later, names, then));
+            return self.with_name(first, value, names, &mut |this, names| {
+                this.with_bindings(later, body, names, then)
+            });
         };
 
         let merged = self.with_name(first, value, names, &mut |this, names| {
-            this.with_bindings(&bindings[1..last], names, &mut |this, names| {
+            this.with_bindings(&bindings[1..last], None, names, &mut |this, names| {
                 let value = this.spread(&bindings[last].value, names, Want::Total)?;
                 if alive.is_empty() {
                     return Ok(value);
@@ -51,7 +59,7 @@ impl<'p> Calculator<'p> {
                 (0..last).fold(names.clone(), |names, at| names.with_value(Spread::Certain(of_name(at))));
             this.budget.spend(40 * last)?;
             this.with_name(&bindings[last], value, &names, &mut |this, names| {
-                this.with_bindings(&bindings[last + 1..], names, then)
+                this.with_bindings(&bindings[last + 1..], body, names, then)
             })
         };
         if alive.is_empty() {

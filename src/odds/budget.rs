@@ -62,6 +62,17 @@ impl Budget {
         self.reserved = if holds { WORK / 3 } else { 0 };
     }
 
+    /// Allows no more than `work` until [`Budget::lift_limit`] is given what this returns.
+    pub(super) fn limit_to(&mut self, work: u64) -> u64 {
+        let outer = self.reserved;
+        self.reserved = outer.max(self.work.saturating_sub(work));
+        outer
+    }
+
+    pub(super) fn lift_limit(&mut self, outer: u64) {
+        self.reserved = outer;
+    }
+
     pub(super) fn start_attempt(&mut self) {
         (self.cached, self.held) = (0, 0);
     }

@@ -3,12 +3,18 @@
 
 use super::budget::{Budget, Work};
 use super::numbers::{Numbers, Tally};
+use super::strip::Strip;
 use crate::rules::die::DieRule;
 use crate::rules::reading::Reading;
 
 /// The face that one throw ends on, after its rerolls.
 pub(super) fn standing_face(rule: &DieRule, budget: &mut Budget) -> Work<Numbers> {
     let runs = rule.faces.runs();
+    if let ([run], None) = (runs, rule.reroll) {
+        let mut fair = Strip::zeros(run.low, run.high, budget)?;
+        fair.chances.fill(run.weight as f64 / f64::from(rule.faces.weight()));
+        return Ok(fair.into());
+    }
     let faces: usize = runs.iter().map(|run| run.high.abs_diff(run.low) as usize + 1).sum();
     budget.hold(faces * 16)?;
     budget.spend(faces * 10)?;

@@ -8,6 +8,7 @@ mod call;
 mod die;
 mod draw;
 mod each;
+mod formula;
 mod named;
 mod numbers;
 mod plan;
@@ -20,6 +21,7 @@ mod strip;
 mod sum;
 mod sweep;
 mod tally;
+mod vector;
 mod walk;
 
 pub(crate) use budget::Budget;
@@ -75,7 +77,7 @@ pub(crate) fn exact(program: &Program, roll: &Roll, budget: &mut Budget) -> Resu
 
 /// Cuts endless rolls short, later each time, until little enough is left out.
 fn calculate(program: &Program, node: &Node, budget: &mut Budget) -> Work<Series> {
-    let mut precision = Precision { tail: 1e-15, call_depth: 32 };
+    let mut precision = Precision::FIRST;
     loop {
         let mut calculator = Calculator::new(program, budget, precision);
         let series = calculator.series(node)?;

@@ -17,7 +17,7 @@ use super::numbers::Numbers;
 use super::plan::Plan;
 use super::read::count_of;
 use super::spread::{Mixture, Outcome, Spread};
-use super::sweep::{Joint, Query};
+use super::sweep::{Joint, Query, width};
 use super::walk::{Calculator, STEP};
 use crate::rules::pool::Selections;
 use crate::rules::value::Value;
@@ -130,11 +130,9 @@ impl<'p> Calculator<'p> {
         self.budget.spend(10 * queries.len() * pool.queries.len())?;
         let (mut cells, mut unknown) = (SmallVec::new(), Vec::new());
         for query in queries {
-            let width = |query: &Query| query.reading.cells();
             match pool.queries.iter().position(|known| known == query) {
-                Some(at) => cells.extend_from_slice(
-                    &pool.cells[pool.queries[..at].iter().map(width).sum()..][..width(query)],
-                ),
+                Some(at) => cells
+                    .extend_from_slice(&pool.cells[width(&pool.queries[..at])..][..query.reading.cells()]),
                 None => unknown.push(query.clone()),
             }
         }

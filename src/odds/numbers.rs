@@ -36,7 +36,7 @@ pub(super) fn either(one: f64, other: f64) -> f64 {
 
 impl Numbers {
     pub fn certain(total: i64) -> Numbers {
-        Numbers { layout: Layout::Dense(Strip::single(total, 1.0)), tail: 0.0 }
+        Strip::single(total, 1.0).into()
     }
 
     pub fn from_sorted(outcomes: Vec<(i64, f64)>, tail: f64, budget: &mut Budget) -> Work<Numbers> {
@@ -78,7 +78,10 @@ impl Numbers {
 
     /// The total, if it is certain.
     pub fn only(&self) -> Option<i64> {
-        self.outcomes().next().filter(|_| self.len() == 1 && self.tail == 0.0).map(|(total, _)| total)
+        (self.len() == 1 && self.tail == 0.0)
+            .then(|| self.outcomes().next())
+            .flatten()
+            .map(|(total, _)| total)
     }
 
     pub fn mass(&self) -> f64 {
@@ -94,15 +97,23 @@ impl Numbers {
     pub fn map(&self, change: impl Fn(i64) -> Result<i64, Fault>, budget: &mut Budget) -> Work<Numbers> {
         budget.hold(self.len() * 16)?;
         budget.spend(self.len() * 20)?;
-        let changed = self.outcomes().map(|(total, chance)| Ok((change(total)?, chance)));
-        let mut outcomes = changed.collect::<Result<Vec<_>, Fault>>()?;
+
+        let mut outcomes = Vec::with_capacity(self.len());
+        for outcome in self.outcomes() {
+            outcomes.push((change(outcome.0)?, outcome.1));
+        }
+        Numbers::from_unsorted(outcomes, self.tail, budget)
+    }
+
+    /// A total may come several times.
+    pub fn from_unsorted(mut outcomes: Vec<(i64, f64)>, tail: f64, budget: &mut Budget) -> Work<Numbers> {
         outcomes.sort_by_key(|&(total, _)| total);
         outcomes.dedup_by(|next, kept| {
             let is_same = next.0 == kept.0;
             kept.1 += if is_same { next.1 } else { 0.0 };
             is_same
         });
-        Numbers::from_sorted(outcomes, self.tail, budget)
+        Numbers::from_sorted(outcomes, tail, budget)
     }
 
     pub fn combine(&self, operator: Operator, other: &Numbers, budget: &mut Budget) -> Work<Numbers> {
@@ -213,6 +224,12 @@ impl Tally {
         let mut outcomes: Vec<(i64, f64)> = self.0.into_iter().collect();
         outcomes.sort_unstable_by_key(|&(total, _)| total);
         Numbers::from_sorted(outcomes, tail, budget)
+    }
+}
+
+impl From<Strip> for Numbers {
+    fn from(strip: Strip) -> Numbers {
+        Numbers { layout: Layout::Dense(strip), tail: 0.0 }
     }
 }
 

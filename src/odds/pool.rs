@@ -101,7 +101,7 @@ impl<'p> Calculator<'p> {
         self.given(&pools, |this, pool| then(this, &plan_of(pool)?))
     }
 
-    fn cancels_dice(&self, plan: &Plan) -> bool {
+    pub fn cancels_dice(&self, plan: &Plan) -> bool {
         plan.any(&|part| match part {
             Plan::Named(name) => self.cancels_dice(&self.named[*name].plan),
             part => matches!(part, Plan::Without(_)),

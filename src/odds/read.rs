@@ -76,6 +76,10 @@ impl Calculator<'_> {
             Plan::Union(parts) => Rc::new(parts.iter().try_fold(Numbers::certain(0), |sum, part| {
                 sum.plus(&*self.sum(part, reading)?, self.budget)
             })?),
+            Plan::Select(..) if !plan.has_names() && plan.has_unthrown_dice() => {
+                let query = Query { selections: Default::default(), reading: reading.clone() };
+                Rc::new(sweep(plan, &[query], self.precision.tail, self.budget)?.into_numbers(self.budget)?)
+            }
             Plan::Select(..) | Plan::Without(_) | Plan::Named(_) => {
                 let totals = self.given_readings(plan, std::slice::from_ref(reading), |_, cells| {
                     Ok(Spread::number(cells[0]))

@@ -134,9 +134,7 @@ impl Series {
             .chain(self.by_outcome.iter().map(|(_, totals)| totals))
             .chain(self.sides.iter().flatten())
             .chain([&self.totals]);
-        all.flat_map(Distribution::outcomes)
-            .map(|(total, _)| size_of::<(Settled, f64)>() + total.text_bytes())
-            .sum()
+        all.map(Distribution::bytes).sum()
     }
 }
 
@@ -154,8 +152,20 @@ impl Distribution {
         // Totals were asked for, so no pool is left in them.
         let settle = |outcome: &Value<_>| outcome.total().map_pools(&mut |_| Value::Number(0));
         let mut outcomes = Vec::with_capacity(totals.len());
-        outcomes.extend(totals.outcomes().map(|(outcome, chance)| (settle(&outcome), chance.min(1.0))));
+        match &totals {
+            Spread::Numbers(numbers) => numbers
+                .outcomes()
+                .for_each(|(total, chance)| outcomes.push((Value::Number(total), chance.min(1.0)))),
+            _ => totals
+                .outcomes()
+                .for_each(|(outcome, chance)| outcomes.push((settle(&outcome), chance.min(1.0)))),
+        }
         Ok(Distribution(outcomes))
+    }
+
+    fn bytes(&self) -> usize {
+        let texts = self.0.iter().rev().take_while(|(total, _)| matches!(total, Value::Text(_)));
+        size_of_val(&self.0[..]) + texts.map(|(total, _)| total.text_bytes()).sum::<usize>()
     }
 
     pub fn outcomes(&self) -> &[(Settled, f64)] {

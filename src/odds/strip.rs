@@ -3,6 +3,7 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::budget::{Budget, Halt, Work};
+use super::vector::add_scaled;
 use crate::rules::limits::overflow;
 
 /// No chance of something possible falls below this, so 0 always means impossible, and the slow
@@ -59,14 +60,5 @@ impl Strip {
         budget.spend(other.chances.len())?;
         add_scaled(&mut self.chances[first.abs_diff(self.first) as usize..], &other.chances, weight);
         Ok(())
-    }
-}
-
-/// The inner loop of sums and sweeps, written without branches so that it vectorises.
-pub(super) fn add_scaled(sums: &mut [f64], chances: &[f64], weight: f64) {
-    let least = FLOOR / weight;
-    for (sum, &chance) in sums.iter_mut().zip(chances) {
-        let floor = if chance > 0.0 { least } else { 0.0 };
-        *sum += weight * if chance > floor { chance } else { floor };
     }
 }

@@ -2,12 +2,10 @@
 
 use super::budget::{Budget, Work};
 use super::numbers::{Layout, Numbers, either};
-use super::strip::{FLOOR, Strip, add_scaled};
+use super::strip::Strip;
+use super::vector::{FAIR_DIE_WORK, add_fair_die, add_scaled};
 use crate::rules::limits::overflow;
 use crate::rules::operator::Operator;
-
-/// The work for each total when adding one fair die, whatever its sides.
-const FAIR_DIE_WORK: usize = 6;
 
 impl Numbers {
     pub fn plus(&self, other: &Numbers, budget: &mut Budget) -> Work<Numbers> {
@@ -34,9 +32,10 @@ impl Numbers {
             }
             None => {
                 budget.spend(work)?;
-                for (total, chance) in short.outcomes() {
-                    add_scaled(&mut sum.chances[total.abs_diff(lowest) as usize..], &long.chances, chance);
-                }
+                let sums = &mut sum.chances[..];
+                short.outcomes().for_each(|(total, chance)| {
+                    add_scaled(&mut sums[total.abs_diff(lowest) as usize..], &long.chances, chance)
+                });
             }
         }
         Ok(Numbers { layout: Layout::Dense(sum), tail: either(self.tail, other.tail) })
@@ -54,8 +53,9 @@ impl Numbers {
                 sum.plus(self, budget)
             });
         }
-        let mut sum = Numbers::certain(0);
-        for bit in (0..u32::BITS - count.leading_zeros()).rev() {
+        let Some(doublings) = count.checked_ilog2() else { return Ok(Numbers::certain(0)) };
+        let mut sum = self.clone();
+        for bit in (0..doublings).rev() {
             sum = sum.plus(&sum, budget)?;
             if count >> bit & 1 == 1 {
                 sum = sum.plus(self, budget)?;
@@ -84,28 +84,6 @@ impl Numbers {
     fn fair_chance(&self) -> Option<f64> {
         let Layout::Dense(strip) = &self.layout else { return None };
         strip.chances.first().copied().filter(|first| strip.chances.iter().all(|chance| chance == first))
-    }
-}
-
-/// Each new total is a window of `sides` old ones. With the old ones cut into blocks of that
-/// size, a window is the end of one block and the start of the next. `sums` starts as zeros.
-fn add_fair_die(sums: &mut [f64], chances: &[f64], sides: usize, chance: f64) {
-    for (block, start) in chances.chunks(sides).zip((0..).step_by(sides)) {
-        let (own, next) = sums[start..].split_at_mut(sides);
-        let mut prefix = 0.0;
-        for (at, sum) in own.iter_mut().enumerate() {
-            prefix += block.get(at).unwrap_or(&0.0);
-            *sum += prefix;
-        }
-        let mut suffix = 0.0;
-        for (sum, chance) in next.iter_mut().zip(&block[1..]).rev() {
-            suffix += chance;
-            *sum = suffix;
-        }
-    }
-    let least = FLOOR / chance;
-    for sum in sums {
-        *sum = if *sum > 0.0 { sum.max(least) * chance } else { 0.0 };
     }
 }
 

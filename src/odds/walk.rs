@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 
 use super::budget::{Budget, Halt, Work};
 use super::call::Calls;
+use super::formula::Untraceable;
 use super::named::NamedPool;
 use super::numbers::{Numbers, either};
 use super::read::Readings;
@@ -32,6 +33,11 @@ pub(super) struct Precision {
     pub call_depth: usize,
 }
 
+impl Precision {
+    /// Enough for nearly every roll.
+    pub const FIRST: Precision = Precision { tail: 1e-15, call_depth: 32 };
+}
+
 /// What is asked of a node.
 #[derive(Clone, Copy)]
 pub(super) struct Ask {
@@ -53,6 +59,7 @@ pub(super) struct Calculator<'p> {
     pub named: Vec<NamedPool>,
     pub calls: Calls<'p>,
     pub readings: Readings,
+    pub untraceable: Untraceable,
     frames: usize,
 }
 
@@ -60,7 +67,16 @@ impl<'p> Calculator<'p> {
     pub fn new(program: &'p Program, budget: &'p mut Budget, precision: Precision) -> Self {
         budget.start_attempt();
         let (calls, readings) = (Calls::default(), Readings::default());
-        Calculator { program, budget, precision, named: Vec::new(), calls, readings, frames: 0 }
+        Calculator {
+            program,
+            budget,
+            precision,
+            named: Vec::new(),
+            calls,
+            readings,
+            untraceable: Untraceable::default(),
+            frames: 0,
+        }
     }
 
     pub fn spread(&mut self, node: &'p Node, names: &Names<'p>, ask: impl Into<Ask>) -> Work<Spread> {
@@ -138,7 +154,9 @@ impl<'p> Calculator<'p> {
                 self.given(&record, |_, record| Ok(Spread::Certain(record.field(field)?.clone())))
             }
             Kind::Let(bindings, body) => {
-                self.with_bindings(bindings, names, &mut |this, names| this.spread(body, names, ask))
+                self.with_bindings(bindings, Some((body, ask.want)), names, &mut |this, names| {
+                    this.spread(body, names, ask)
+                })
             }
             Kind::Pick(place, options) => {
                 let place = self.numbers(place, names)?.into();

@@ -1,12 +1,12 @@
 //! What happened to each die, set into the roll as it was read.
 
-use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::markup::{Line, Style};
 use crate::chart::figures::whole;
 use crate::roll::story::{Cast, Die, Handful, Shown, Story, Thrown};
 use crate::rules::program::{Part, Roll};
-use crate::syntax::{Printed, Span};
+use crate::syntax::Printed;
 
 /// How many dice of a term, or throws of a die, a shortened reply shows.
 const FEW: usize = 6;
@@ -20,17 +20,19 @@ pub(super) struct Telling {
 impl Telling {
     /// `1d8 (6) + 3 + 2d6 (2, 5)`
     pub fn working(self, line: &mut Line, roll: &Roll, story: &Story, without_labels: bool) {
-        let mut casts: FxHashMap<Option<Span>, Vec<&Cast>> = FxHashMap::default();
-        story.casts.iter().for_each(|cast| casts.entry(cast.span).or_default().push(cast));
+        let mut untold: SmallVec<[&Cast; 4]> = story.casts.iter().collect();
+        untold.sort_by_key(|cast| cast.span);
         let printed = Printed::new(&roll.typed.expr, without_labels);
         let mut copied = 0;
         for &(span, end) in &printed.ends {
             let mut shown = story.shown.iter().filter(|shown| shown.span == Some(span));
-            let casts = casts.remove(&Some(span)).unwrap_or_default();
+            let casts = untold.partition_point(|cast| cast.span < Some(span))
+                ..untold.partition_point(|cast| cast.span <= Some(span));
             let only_shown = shown.next().filter(|_| shown.next().is_none());
             if casts.is_empty() && only_shown.is_none() {
                 continue;
             }
+            let casts: SmallVec<[&Cast; 4]> = untold.drain(casts).collect();
             line.push(Style::Plain, &printed.text[copied..end]);
             copied = end;
             if let Some(edge) = roll.typed.edge.filter(|_| roll.edge_die == Some(span)) {
@@ -104,7 +106,12 @@ impl Telling {
                 _ => Style::Plain,
             };
             line.push(Style::Plain, if at == 0 { "" } else { separator });
-            line.push(style, history(die));
+            if die.throws.is_empty() {
+                line.push(style, itoa::Buffer::new().format(die.unclamped));
+            } else {
+                line.push(style, history(die));
+            }
+            marks(line, style, die);
         }
         if is_cut {
             line.push(Style::Plain, format!(" and {} more", whole((count - FEW) as u64)));
@@ -114,8 +121,7 @@ impl Telling {
     }
 }
 
-/// `4`, `6!` for a die that added another, `1→4` for a reroll, `6!+2=8` for one that compounded,
-/// `1↑2` for a clamp, and `10×2` or `1✗` for a die that counts twice or against.
+/// `1→4` for a reroll, and `6!+2=8` for a die that compounded.
 fn history(die: &Die) -> String {
     let mut text = String::new();
     for (at, thrown) in die.throws.iter().enumerate() {
@@ -127,20 +133,24 @@ fn history(die: &Die) -> String {
             Thrown::Stood(face) => text += &face.to_string(),
         }
     }
-    if text.is_empty() {
-        text = die.unclamped.to_string();
-    } else if die.throws.iter().any(|thrown| matches!(thrown, Thrown::Exploded(_))) {
+    if die.throws.iter().any(|thrown| matches!(thrown, Thrown::Exploded(_))) {
         text += &format!("={}", die.unclamped);
     }
+    text
+}
+
+/// `6!` for a die that added another, `1↑2` for a clamp, and `10×2` or `1✗` for a die that counts
+/// twice or against.
+fn marks(line: &mut Line, style: Style, die: &Die) {
     if die.exploded {
-        text += "!";
+        line.push(style, "!");
     }
     if die.value != die.unclamped {
-        text += &format!("{}{}", if die.value > die.unclamped { '↑' } else { '↓' }, die.value);
+        line.push(style, format!("{}{}", if die.value > die.unclamped { '↑' } else { '↓' }, die.value));
     }
-    text + match die.worth {
-        Some(2..) => "×2",
-        Some(..0) => "✗",
-        _ => "",
+    match die.worth {
+        Some(2..) => line.push(style, "×2"),
+        Some(..0) => line.push(style, "✗"),
+        _ => {}
     }
 }

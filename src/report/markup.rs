@@ -2,6 +2,9 @@
 
 use unicode_width::UnicodeWidthStr;
 
+/// Room for this many bytes spares most pieces from growing.
+const USUAL_PIECE: usize = 56;
+
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Line {
     pub kind: LineKind,
@@ -52,11 +55,15 @@ impl Line {
         Line::new(LineKind::Normal, Rank::Context).plain(text)
     }
 
+    #[inline]
     pub fn push(&mut self, style: Style, text: impl AsRef<str>) {
         match (self.pieces.last_mut(), text.as_ref()) {
             (_, "") => {}
             (Some(last), text) if last.style == style && last.rank == Rank::Result => last.text += text,
-            (_, text) => self.pieces.push(Piece { text: text.to_owned(), style, rank: Rank::Result }),
+            (_, text) => {
+                let text = String::with_capacity(text.len().max(USUAL_PIECE)) + text;
+                self.pieces.push(Piece { text, style, rank: Rank::Result });
+            }
         }
     }
 
@@ -82,7 +89,7 @@ impl Line {
     pub fn aside(mut self, text: impl AsRef<str>) -> Line {
         let separator = if self.pieces.is_empty() { "" } else { " · " };
         self.pieces.push(Piece {
-            text: format!("{separator}{}", text.as_ref()),
+            text: [separator, text.as_ref()].concat(),
             style: Style::Plain,
             rank: Rank::Context,
         });
@@ -93,6 +100,17 @@ impl Line {
     pub fn notes(notes: impl IntoIterator<Item = impl AsRef<str>>) -> Option<Line> {
         let line = notes.into_iter().fold(Line::new(LineKind::Small, Rank::Context), Line::aside);
         (!line.pieces.is_empty()).then_some(line)
+    }
+
+    /// Adds it to `text` with a line end. Tildes mark what is struck out.
+    pub fn write_plain(&self, text: &mut String) {
+        for piece in &self.pieces {
+            match piece.style {
+                Style::Struck => text.extend(["~", &piece.text, "~"]),
+                _ => text.push_str(&piece.text),
+            }
+        }
+        text.push('\n');
     }
 
     pub fn unstyled(&self) -> String {

@@ -1,7 +1,6 @@
 //! Results and odds put into words and charts, as meaning that any front end can format.
 
 pub(crate) mod asked;
-#[cfg(feature = "bot")]
 mod dice;
 #[cfg(feature = "bot")]
 pub(crate) mod fault;
@@ -9,7 +8,6 @@ mod listing;
 pub(crate) mod markup;
 pub(crate) mod odds;
 pub(crate) mod plots;
-#[cfg(feature = "bot")]
 pub(crate) mod roll;
 mod subject;
 pub(crate) mod sweep;

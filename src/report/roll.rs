@@ -2,7 +2,8 @@
 
 use std::cmp::Ordering;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
+use rustc_hash::FxBuildHasher;
 
 use super::dice::Telling;
 use super::markup::{Line, LineKind, Rank, Style};
@@ -10,23 +11,25 @@ use super::subject::may_vary;
 use crate::chart::figures::whole;
 use crate::roll::Rolled;
 use crate::roll::story::{Shown, Story};
-use crate::rules::program::{Part, Program, Roll};
+use crate::rules::program::{Part, Roll};
 use crate::rules::value::{Settled, Value};
 use crate::syntax::tree::{Expr, ExprKind};
 
 /// A message that throws more dice than this shows only the first few of each term.
 const MOST_DICE_LISTED: usize = 120;
 
-pub(crate) fn lines(program: &Program, results: &[Vec<Rolled>]) -> Vec<Line> {
+/// `results` has, for each of `rolls`, one result for each time that it is repeated.
+pub(crate) fn lines(rolls: &[Roll], results: &[impl AsRef<[Rolled]>]) -> Vec<Line> {
+    let results = results.iter().map(AsRef::as_ref);
     let dice: usize = results
-        .iter()
+        .clone()
         .flatten()
         .flat_map(|rolled| &rolled.story.casts)
         .map(|cast| cast.dice.len().max(1))
         .sum();
     let telling = Telling { is_short: dice > MOST_DICE_LISTED };
     let mut lines = Vec::new();
-    for (roll, results) in program.rolls.iter().zip(results) {
+    for (roll, results) in rolls.iter().zip(results) {
         let is_plain =
             |rolled: &Rolled| matches!(rolled.value, Value::Number(_)) && game_view(rolled).is_none();
         if results.len() > 1 && results.iter().all(is_plain) {
@@ -40,8 +43,9 @@ pub(crate) fn lines(program: &Program, results: &[Vec<Rolled>]) -> Vec<Line> {
         }
         let shown =
             results.iter().flat_map(|rolled| &rolled.story.shown).flat_map(|shown| shown.texts(Part::Note));
-        let notes = roll.small_print().chain(shown.map(str::to_owned));
-        lines.extend(Line::notes(notes.collect::<indexmap::IndexSet<_>>()));
+        let mut notes = IndexSet::with_hasher(FxBuildHasher);
+        roll.small_print().chain(shown.map(str::to_owned)).for_each(|note| _ = notes.insert(note));
+        lines.extend(Line::notes(notes));
     }
     lines
 }
@@ -179,13 +183,12 @@ fn repeated(roll: &Roll, results: &[Rolled], telling: Telling) -> [Line; 2] {
 /// `9 slashing, 7 fire`, if every label belongs to a term of the roll's sum.
 fn subtotals(roll: &Roll, story: &Story) -> Option<String> {
     let sum = roll.sides().map_or(&roll.typed.expr, |(_, [left, _])| left);
-    let all_labels = labels(&roll.typed.expr).count();
-    if all_labels == 0 {
+    if roll.labels == 0 {
         return None;
     }
     let terms = sum.terms();
     let mut owners: Vec<Option<&str>> = terms.iter().map(|(_, term)| own_label(term)).collect();
-    if owners.iter().flatten().count() != all_labels {
+    if owners.iter().flatten().count() != roll.labels {
         return None;
     }
     // A label on a number also takes in the unlabelled terms before it.
@@ -209,12 +212,6 @@ fn subtotals(roll: &Roll, story: &Story) -> Option<String> {
         if sums.len() == 1 { label.to_owned() } else { format!("{} {label}", whole(sum)) }
     };
     Some(sums.values().map(told).collect::<Vec<_>>().join(", "))
-}
-
-fn labels(expr: &Expr) -> impl Iterator<Item = &str> {
-    expr.parts().filter_map(|part| {
-        if let ExprKind::Labelled(_, label) = &*part.kind { Some(label.as_str()) } else { None }
-    })
 }
 
 /// The label of a term like `2d6[fire]` or `2d6[fire] * 2`, but not of `(2d6[fire] + 1d8) * 2`.

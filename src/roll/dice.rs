@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::pool::{Dice, Member, Pool};
 use super::story::{Cast, Die, Thrown};
@@ -33,8 +34,16 @@ impl<'p> Roller<'p> {
     pub(super) fn make_pool(&mut self, node: &'p Node, names: &Names<'p>) -> Result<Pool, Fault> {
         let totals = match &*node.kind {
             Kind::Dice(term) => {
-                let throw = term.resolve(&self.numbers(&term.modifiers.numbers, names)?)?;
-                let mut dice = Vec::with_capacity(throw.count as usize);
+                let resolved;
+                let throw = match &term.constant {
+                    Some(throw) => self.work(term.modifiers.numbers.len()).map(|()| &**throw)?,
+                    None => {
+                        resolved = term.resolve(&self.numbers(&term.modifiers.numbers, names)?)?;
+                        &resolved
+                    }
+                };
+                let mut dice =
+                    Vec::with_capacity(throw.count as usize + if throw.die.adds_dice() { 4 } else { 0 });
                 for _ in 0..throw.count {
                     self.throw_die(&throw.die, &mut dice)?;
                 }
@@ -125,11 +134,11 @@ impl<'p> Roller<'p> {
 
     fn refine(&mut self, mut dice: Dice, refinement: &Refinement) -> Pool {
         if !refinement.selections.is_empty() {
-            let mut order: Vec<usize> = (0..dice.kept.len()).collect();
+            let mut order: SmallVec<[usize; 16]> = (0..dice.kept.len()).collect();
             // Of equal dice, the one with fewer sides counts as the higher, and then the earlier.
             order.sort_unstable_by_key(|&at| (dice.kept[at].value, Reverse((dice.kept[at].sides, at))));
             let places = kept(&refinement.selections, order.len() as u64);
-            let mut keeps = vec![false; order.len()];
+            let mut keeps = SmallVec::<[bool; 16]>::from_elem(false, order.len());
             order[places.start as usize..places.end as usize].iter().for_each(|&at| keeps[at] = true);
             self.keep(&mut dice, &keeps);
         }

@@ -16,7 +16,7 @@ use crate::rules::value::Settled;
 use crate::syntax::Fault;
 use story::Story;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Rolled {
     pub value: Settled,
     pub story: Story,
@@ -31,9 +31,14 @@ pub(crate) fn roll(program: &Program, source: &mut dyn FaceSource) -> Result<Vec
         ));
     }
     let mut roller = Roller::new(program, source);
-    let results =
-        program.rolls.iter().map(|roll| (0..roll.typed.repeat).map(|_| roller.tell(&roll.node)).collect());
-    let results = results.collect::<Result<_, Fault>>()?;
+    let mut results = Vec::with_capacity(program.rolls.len());
+    for roll in &program.rolls {
+        let mut repeats = Vec::with_capacity(roll.typed.repeat as usize);
+        for _ in 0..roll.typed.repeat {
+            repeats.push(roller.tell(&roll.node)?);
+        }
+        results.push(repeats);
+    }
     source.finish()?;
     Ok(results)
 }

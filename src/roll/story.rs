@@ -4,7 +4,7 @@ use crate::rules::program::Part;
 use crate::rules::value::Settled;
 use crate::syntax::Span;
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Story {
     pub casts: Vec<Cast>,
     pub watched: Vec<(Span, Settled)>,
@@ -12,7 +12,7 @@ pub(crate) struct Story {
 }
 
 /// The dice of one term. Those thrown inside a call have the place of the call.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Cast {
     pub span: Option<Span>,
     pub dice: Vec<Die>,
@@ -44,7 +44,7 @@ pub(crate) enum Thrown {
 }
 
 /// How a game asked for its value to be shown.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Shown {
     pub span: Option<Span>,
     pub value: Settled,
@@ -53,7 +53,7 @@ pub(crate) struct Shown {
 }
 
 /// Some dice that a game shows together, or words in their place.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Handful {
     pub words: String,
     /// From the highest to the lowest.

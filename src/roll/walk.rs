@@ -109,7 +109,11 @@ impl<'p> Roller<'p> {
         nodes: &'p [Node],
         names: &Names<'p>,
     ) -> Result<SmallVec<[i64; 6]>, Fault> {
-        nodes.iter().map(|node| self.number(node, names)).collect()
+        let mut numbers = SmallVec::new();
+        for node in nodes {
+            numbers.push(self.number(node, names)?);
+        }
+        Ok(numbers)
     }
 
     fn step(&mut self, node: &'p Node, names: &Names<'p>, want: Want) -> Result<Live, Fault> {

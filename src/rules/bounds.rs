@@ -27,7 +27,7 @@ fn bounds(node: &Node) -> Bounds {
     with_stack(|| match &*node.kind {
         Kind::Constant(_) => node.constant().map_or(OPEN, |number| (number, number)),
         Kind::Watched(inner) => bounds(inner),
-        Kind::Dice(term) => term.constant().and_then(Result::ok).map_or(OPEN, |throw| total_bounds(&throw)),
+        Kind::Dice(term) => term.constant.as_deref().map_or(OPEN, total_bounds),
         Kind::Binary(Operator::Compare(_), ..) => (0, 1),
         Kind::Binary(operator, left, right) => {
             combined(*operator, bounds(left), bounds(right)).unwrap_or(OPEN)

@@ -6,7 +6,7 @@ use super::value::Value;
 use crate::syntax::tree::Comparator;
 use crate::syntax::{Code, Fault};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Operator {
     Add,
     /// Adds two records field by field.
@@ -24,7 +24,7 @@ pub(crate) enum Operator {
     Compare(Comparator),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Rounding {
     Down,
     Up,
@@ -33,6 +33,7 @@ pub(crate) enum Rounding {
 }
 
 impl Operator {
+    #[inline(always)]
     pub fn on_numbers(self, left: i64, right: i64) -> Result<i64, Fault> {
         let (wide_left, wide_right) = (i128::from(left), i128::from(right));
         let result = match self {
@@ -89,7 +90,12 @@ impl Operator {
 impl Rounding {
     fn divide(self, dividend: i128, divisor: i128) -> i128 {
         let (dividend, divisor) = (dividend * divisor.signum(), divisor.abs());
-        let (quotient, remainder) = (dividend.div_euclid(divisor), dividend.rem_euclid(divisor));
+        // Dividing 128 bits takes several times as long.
+        let quotient = match (i64::try_from(dividend), i64::try_from(divisor)) {
+            (Ok(dividend), Ok(divisor)) => dividend.div_euclid(divisor).into(),
+            _ => dividend.div_euclid(divisor),
+        };
+        let remainder = dividend - quotient * divisor;
         let rounds_up = match self {
             Rounding::Down => false,
             Rounding::Up => remainder > 0,

@@ -35,6 +35,8 @@ pub(crate) struct Roll {
     pub games: Vec<Arc<Game>>,
     /// For a comparison that can only go one way, which way.
     pub foregone: Option<bool>,
+    /// How many of its terms have labels.
+    pub labels: usize,
 }
 
 #[derive(Debug)]
@@ -124,6 +126,8 @@ pub(crate) struct Named {
     pub is_used_once: bool,
     /// How many names later its last use comes. The body counts as one more name.
     pub lifetime: usize,
+    /// The earlier names of the same `let` that its value uses, each by how many lie between.
+    pub uses: Vec<usize>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -196,6 +200,8 @@ impl Node {
 
 impl Drop for Node {
     fn drop(&mut self) {
-        with_stack(|| *self.kind = Kind::Local(0));
+        if !matches!(*self.kind, Kind::Constant(_)) {
+            with_stack(|| *self.kind = Kind::Local(0));
+        }
     }
 }

@@ -46,6 +46,7 @@ impl Reading {
     }
 
     /// What one die adds to an additive reading.
+    #[inline]
     pub fn worth(&self, value: i64) -> i64 {
         match self {
             Reading::Size => 1,
@@ -66,6 +67,7 @@ impl Reading {
         }
     }
 
+    #[inline]
     pub fn step(&self, state: &mut [i64], value: i64, count: i64) -> Result<(), Fault> {
         match self {
             Reading::Sum | Reading::Size | Reading::Score(_) | Reading::Worth(_) => {
@@ -100,12 +102,16 @@ impl Reading {
     }
 
     pub fn value<P>(&self, state: &[i64]) -> Value<P> {
+        self.shaped(state.iter().copied().map(Value::Number))
+    }
+
+    /// What it gives, made of the values of its cells.
+    pub fn shaped<P>(&self, mut cells: impl Iterator<Item = Value<P>>) -> Value<P> {
         match self {
-            Reading::HighestSet | Reading::WidestSet => Value::Record(Arc::new(Record {
-                names: SET_FIELDS.clone(),
-                values: vec![Value::Number(state[0]), Value::Number(state[1])],
-            })),
-            _ => Value::Number(state[0]),
+            Reading::HighestSet | Reading::WidestSet => {
+                Value::Record(Arc::new(Record { names: SET_FIELDS.clone(), values: cells.take(2).collect() }))
+            }
+            _ => cells.next().unwrap_or(Value::Number(0)),
         }
     }
 
@@ -118,7 +124,8 @@ impl Reading {
     pub fn fold(&self, mut dice: impl Iterator<Item = i64>) -> Result<SmallVec<[i64; 3]>, Fault> {
         let mut state = smallvec![0; self.cells()];
         if self.is_additive() {
-            dice.try_for_each(|value| self.step(&mut state, value, 1))?;
+            state[0] =
+                dice.try_fold(0_i64, |sum, value| sum.checked_add(self.worth(value))).ok_or_else(overflow)?;
         } else {
             let mut dice: Vec<i64> = dice.collect();
             dice.sort_unstable();

@@ -2,6 +2,8 @@
 //!
 //! The roller throws for those numbers and the odds condition on them; both then come here.
 
+use smallvec::SmallVec;
+
 use super::die::{DieRule, Explode, Reroll};
 use super::faces::Faces;
 use super::limits::dice_count;
@@ -16,6 +18,8 @@ use crate::syntax::{Code, Fault, Span};
 pub(crate) struct DiceTerm {
     pub faces: Option<Faces>,
     pub modifiers: Modifiers,
+    /// Its rules, if all its numbers are written out.
+    pub constant: Option<Box<Throw>>,
 }
 
 #[derive(Debug, Default)]
@@ -49,6 +53,16 @@ pub(crate) struct Refinement {
 }
 
 impl DiceTerm {
+    pub fn new(faces: Option<Faces>, modifiers: Modifiers) -> Result<DiceTerm, Fault> {
+        let mut term = DiceTerm { faces, modifiers, constant: None };
+        let mut numbers = SmallVec::<[i64; 6]>::new();
+        term.modifiers.numbers.iter().map_while(Node::constant).for_each(|number| numbers.push(number));
+        if numbers.len() == term.modifiers.numbers.len() {
+            term.constant = Some(Box::new(term.resolve(&numbers)?));
+        }
+        Ok(term)
+    }
+
     pub fn resolve(&self, numbers: &[i64]) -> Result<Throw, Fault> {
         let count = dice_count(numbers[0])?;
         let (faces, numbers) = match &self.faces {
@@ -79,13 +93,6 @@ impl DiceTerm {
             check_loop(step, &die)?;
         }
         Ok(Throw { count, die, refinement: self.modifiers.resolve(numbers)? })
-    }
-
-    /// Its rules, if all its numbers are written out.
-    pub fn constant(&self) -> Option<Result<Throw, Fault>> {
-        let numbers: Option<smallvec::SmallVec<[i64; 6]>> =
-            self.modifiers.numbers.iter().map(Node::constant).collect();
-        Some(self.resolve(&numbers?))
     }
 }
 

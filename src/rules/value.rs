@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 use std::convert::Infallible;
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use super::limits::{MAX_FIELDS, too_many_fields};
@@ -20,7 +21,7 @@ pub(crate) enum Value<P> {
 pub(crate) type Settled = Value<Infallible>;
 
 /// Has at least one field.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Record<P> {
     pub names: Arc<[Box<str>]>,
     pub values: Vec<Value<P>>,
@@ -141,6 +142,13 @@ impl<P: Clone> Value<P> {
 impl Settled {
     pub fn widen<P>(&self) -> Value<P> {
         self.map_pools(&mut |never| match *never {})
+    }
+}
+
+/// The records in one table nearly always share their names, so those are left out.
+impl<P: Hash> Hash for Record<P> {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.values.hash(hasher);
     }
 }
 

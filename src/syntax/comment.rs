@@ -22,6 +22,9 @@ pub(super) enum Closing {
 impl<'a> Grammar<'a> {
     /// Reads from the end of a roll's expression to the start of the next roll.
     pub fn roll_ending(&self, input: &'a str, mut roll: Roll) -> Parsed<'a, Roll> {
+        if input.is_empty() {
+            return Ok((input, roll));
+        }
         if let Some((rest, _)) = matched((char(','), token::digits).parse(input))?
             && self.source.plain()[..self.offset(input)].ends_with(|last: char| last.is_ascii_digit())
             && (input.starts_with(",0") || !self.roll_follows(&input[1..]))

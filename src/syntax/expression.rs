@@ -35,6 +35,9 @@ impl<'a> Grammar<'a> {
 
     fn comparison(&self, input: &'a str) -> Parsed<'a, Expr> {
         let (rest, left) = self.sum(input)?;
+        if rest.is_empty() {
+            return Ok((rest, left));
+        }
         let Some((after, operator)) = matched(self.comparing(self.space(rest)))? else {
             return Ok((rest, left));
         };

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 /// A stretch of the text as typed, in bytes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Span {
     pub start: usize,
     pub end: usize,

@@ -121,7 +121,7 @@ impl<'a> Grammar<'a> {
         };
         let (rest, pattern) = self.require(pattern, "a pattern", Pattern::parse(pattern))?;
         self.require_end(rest)?;
-        Ok((rest, Spelling { pattern, game: game.it.clone(), calls }))
+        Ok((rest, Spelling::new(pattern, game.it.clone(), calls)))
     }
 
     /// `ROLL with FACES gives VALUE`

@@ -3,6 +3,8 @@
 use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use super::source::Source;
 use super::token::{self, Parsed, Stop, at_word_end, blanks, keyword, matched};
 use super::tree::{Expr, ExprKind, Placed};
@@ -63,6 +65,9 @@ pub(super) struct Grammar<'a> {
     pub opening: Cell<*const u8>,
     /// Whether an earlier term of the sum being read counts successes.
     pub sum_counts: Cell<bool>,
+    pub likely_spellings: SmallVec<[usize; 8]>,
+    /// The latest place where no short spelling fits. Several rules ask about each place.
+    pub unspelled: Cell<&'a str>,
     locals: RefCell<Vec<String>>,
     brackets: Cell<usize>,
     enclosed: Cell<bool>,
@@ -78,6 +83,8 @@ impl<'a> Grammar<'a> {
             defined: RefCell::default(),
             opening: Cell::new(std::ptr::null()),
             sum_counts: Cell::new(false),
+            likely_spellings: Spelling::likely(vocabulary.spellings(), source.plain()),
+            unspelled: Cell::new(""),
             locals: RefCell::default(),
             brackets: Cell::new(0),
             enclosed: Cell::new(in_file),

@@ -33,7 +33,6 @@ pub(crate) use game::Example;
 pub(crate) use game::{Game, Tone};
 pub(crate) use grammar::{Slot, SlotKind, Vocabulary};
 pub(crate) use message::parse_message;
-#[cfg(feature = "bot")]
 pub(crate) use print::Printed;
 pub(crate) use spelling::{Spelling, spelled_arguments};
 pub(crate) use sweep::{Sweep, Swept};

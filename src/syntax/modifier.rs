@@ -68,12 +68,15 @@ const SPELLINGS: [(&str, ModifierKind, Takes, Comparator); 31] = [
 ];
 
 pub(super) fn sketch(input: &str) -> Parsed<'_, Sketch<'_>> {
+    let Some(first) = input.bytes().next().map(|first| first.to_ascii_lowercase()) else { return no_match() };
     if let Ok((rest, ((), comparator, number))) =
         (letters("cs"), token::comparator, tested_number).parse(input)
     {
         return Ok((rest, Sketch { spelling: "cs", kind: Success, comparator, number: Some(number) }));
     }
-    for (spelling, kind, takes, bare) in SPELLINGS {
+    for &(spelling, kind, takes, bare) in
+        SPELLINGS.iter().filter(|(spelling, ..)| spelling.as_bytes()[0] == first)
+    {
         let Ok((rest, ())) = letters(spelling)(input) else { continue };
         // The last letter may start the next modifier instead: `!ph1`, `kmi2`.
         let last = &input[spelling.len() - 1..];

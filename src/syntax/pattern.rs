@@ -35,6 +35,36 @@ pub(crate) struct Fit<'a, 'p> {
     pub split: Option<&'a str>,
 }
 
+/// A set of letters, in which some of the rarer count as one. It rules most patterns out
+/// without a search.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Letters(u64);
+
+impl Letters {
+    pub const ALL: Letters = Letters(u64::MAX);
+
+    /// The letters of a pattern that `text` can match.
+    pub fn of(text: &str) -> Letters {
+        Letters(text.chars().fold(0, |all, letter| {
+            all | Letters::one(letter).0 | Letters::one(letter.to_ascii_lowercase()).0
+        }))
+    }
+
+    fn one(letter: char) -> Letters {
+        Letters(
+            1 << match letter {
+                'a'..='z' => u32::from(letter) - u32::from('a'),
+                'A'..='Z' => 26 + u32::from(letter) % 6,
+                _ => 32 + u32::from(letter) % 32,
+            },
+        )
+    }
+
+    pub fn meets(self, other: Letters) -> bool {
+        self.0 & other.0 != 0
+    }
+}
+
 impl Pattern {
     pub(super) fn parse(input: &str) -> Parsed<'_, Pattern> {
         let name = || map(token::word, str::to_lowercase);
@@ -59,6 +89,22 @@ impl Pattern {
             map(none_of("{}[]()|*\n"), Piece::Letter),
         ));
         map(many1(piece), Pattern).parse(input)
+    }
+
+    /// Sets of letters, of each of which a text must have one for this to fit anywhere in it.
+    pub(super) fn needs(&self) -> impl Iterator<Item = Letters> {
+        self.0.iter().filter_map(|piece| match piece {
+            Piece::Letter(letter) if *letter != ';' => Some(Letters::one(*letter)),
+            Piece::Choice { options, is_optional: false, .. } => {
+                let any = options.iter().map(|option| Some(option.needs_first()?.0));
+                any.reduce(|one, other| Some(one? | other?))?.map(Letters)
+            }
+            _ => None,
+        })
+    }
+
+    fn needs_first(&self) -> Option<Letters> {
+        self.needs().next()
     }
 
     /// The longest fit that ends at the end of a word.
@@ -127,7 +173,12 @@ impl<'a, 'p> Search<'a, 'p> {
     }
 
     fn choose(&mut self, options: &'p [Pattern], then: &Then<'_, 'p>, input: &'a str) {
-        options.iter().for_each(|option| self.follow(&option.0, Some(then), input));
+        for option in options {
+            if !matches!(option.0[0], Piece::Letter(first @ 'a'..='z') if self.after(first, input).is_none())
+            {
+                self.follow(&option.0, Some(then), input);
+            }
+        }
     }
 
     fn after(&self, letter: char, input: &'a str) -> Option<&'a str> {

@@ -2,6 +2,8 @@
 
 use std::fmt::{self, Display, Write};
 
+use smallvec::SmallVec;
+
 use super::tree::{
     Argument, ArgumentForm, Binary, Comparator, Edge, Explosion, Expr, ExprKind, FaceRun, Modifier,
     ModifierKind, Roll, Selection, Sides, TextPart, Unary,
@@ -13,18 +15,23 @@ use super::{Span, with_stack};
 pub(crate) struct Printed {
     pub text: String,
     /// Each part's place as typed, with its end in `text`, in the order of those ends.
-    pub ends: Vec<(Span, usize)>,
+    pub ends: SmallVec<[(Span, usize); 8]>,
     without_labels: bool,
 }
 
 impl Printed {
     pub fn new(expr: &Expr, without_labels: bool) -> Printed {
-        let mut printed = Printed { without_labels, ..Printed::default() };
+        let mut printed = Printed { text: String::with_capacity(32), ends: SmallVec::new(), without_labels };
         printed.expr(expr);
         printed
     }
 
-    fn put(&mut self, text: impl Display) -> &mut Self {
+    fn put(&mut self, text: &str) -> &mut Self {
+        self.text.push_str(text);
+        self
+    }
+
+    fn show(&mut self, text: impl Display) -> &mut Self {
         // Writing to a `String` cannot fail.
         let _ = write!(self.text, "{text}");
         self
@@ -46,15 +53,15 @@ impl Printed {
 
     fn kind(&mut self, kind: &ExprKind) {
         match kind {
-            ExprKind::Number(number) => self.put(number),
+            ExprKind::Number(number) => self.put(itoa::Buffer::new().format(*number)),
             ExprKind::Decimal { digits, places } => {
                 let (scale, places) = (10_i64.pow(*places), *places as usize);
-                self.put(format_args!("{}.{:0places$}", digits / scale, digits % scale))
+                self.show(format_args!("{}.{:0places$}", digits / scale, digits % scale))
             }
             ExprKind::Text(parts) => self.text(parts),
             ExprKind::Name(name) | ExprKind::Spelled { text: name, .. } => self.put(name),
             ExprKind::Dice { count, sides, modifiers } => {
-                self.expr(count).put('d').sides(sides).modifiers(modifiers)
+                self.expr(count).put("d").sides(sides).modifiers(modifiers)
             }
             ExprKind::Modified { pool, modifiers } => {
                 // The pool's dice are told after the modifiers that marked them.
@@ -63,24 +70,24 @@ impl Printed {
                 self.ends.push((pool.span, end));
                 self
             }
-            ExprKind::Bracket(inner) => self.put('(').expr(inner).put(')'),
-            ExprKind::Braces(inner) => self.put('{').expr(inner).put('}'),
-            ExprKind::Group(items) => self.put('{').list(items, |out, item| _ = out.expr(item)).put('}'),
+            ExprKind::Bracket(inner) => self.put("(").expr(inner).put(")"),
+            ExprKind::Braces(inner) => self.put("{").expr(inner).put("}"),
+            ExprKind::Group(items) => self.put("{").list(items, |out, item| _ = out.expr(item)).put("}"),
             ExprKind::Record(fields) => self
-                .put('(')
+                .put("(")
                 .list(fields, |out, (name, value)| _ = out.put(&name.it).put(": ").expr(value))
-                .put(')'),
-            ExprKind::Field(record, field) => self.expr(record).put('.').put(&field.it),
+                .put(")"),
+            ExprKind::Field(record, field) => self.expr(record).put(".").put(&field.it),
             ExprKind::Call { name, arguments } => {
-                self.put(&name.it).put('(').list(arguments, Self::argument).put(')')
+                self.put(&name.it).put("(").list(arguments, Self::argument).put(")")
             }
             ExprKind::Labelled(term, _) if self.without_labels => self.expr(term),
-            ExprKind::Labelled(term, label) => self.expr(term).put('[').put(label).put(']'),
-            ExprKind::Unary(Unary::Plus, operand) => self.put('+').expr(operand),
-            ExprKind::Unary(Unary::Minus, operand) => self.put('-').expr(operand),
+            ExprKind::Labelled(term, label) => self.expr(term).put("[").put(label).put("]"),
+            ExprKind::Unary(Unary::Plus, operand) => self.put("+").expr(operand),
+            ExprKind::Unary(Unary::Minus, operand) => self.put("-").expr(operand),
             ExprKind::Unary(Unary::Not, operand) => self.put("not ").expr(operand),
             ExprKind::Binary(operator, left, right) => {
-                self.expr(left).put(format_args!(" {operator} ")).expr(right)
+                self.expr(left).put(" ").show(operator).put(" ").expr(right)
             }
             ExprKind::Let { bindings, body } => self
                 .put("let ")
@@ -94,22 +101,22 @@ impl Printed {
     }
 
     fn text(&mut self, parts: &[TextPart]) -> &mut Self {
-        self.put('"');
+        self.put("\"");
         for part in parts {
             match part {
-                TextPart::Hole(expr) => _ = self.put('{').expr(expr).put('}'),
+                TextPart::Hole(expr) => _ = self.put("{").expr(expr).put("}"),
                 TextPart::Plain(plain) => plain.chars().for_each(|letter| {
-                    self.put(if "\\\"{“”„＂｛＼".contains(letter) { "\\" } else { "" }).put(letter);
+                    self.put(if "\\\"{“”„＂｛＼".contains(letter) { "\\" } else { "" }).show(letter);
                 }),
             }
         }
-        self.put('"')
+        self.put("\"")
     }
 
     fn argument(&mut self, argument: &Argument) {
         match &argument.form {
             ArgumentForm::Named(name) => self.put(&name.it).put(" = "),
-            ArgumentForm::Test(comparator) => self.put(comparator),
+            ArgumentForm::Test(comparator) => self.show(comparator),
             ArgumentForm::ForEach(name) => self.put(name).put(" -> "),
             // With one `=`, a name that opens an argument would name the argument.
             ArgumentForm::Plain => {
@@ -132,9 +139,9 @@ impl Printed {
     fn sides(&mut self, sides: &Sides) -> &mut Self {
         match sides {
             Sides::Count(count) => self.expr(count),
-            Sides::Fudge => self.put('F'),
-            Sides::TensAndUnits(tens, units) => self.put('d').put(tens).put(units),
-            Sides::Listed(runs) => self.put('{').list(runs, |out, run| _ = out.put(run)).put('}'),
+            Sides::Fudge => self.put("F"),
+            Sides::TensAndUnits(tens, units) => self.put("d").show(tens).show(units),
+            Sides::Listed(runs) => self.put("{").list(runs, |out, run| _ = out.show(run)).put("}"),
         }
     }
 
@@ -144,7 +151,7 @@ impl Printed {
             self.put(spelling);
             if let Some(number) = &modifier.number {
                 if bare != Some(modifier.comparator) || number.literal().is_some_and(i64::is_negative) {
-                    self.put(modifier.comparator);
+                    self.show(modifier.comparator);
                 }
                 self.expr(number);
             }
@@ -184,7 +191,10 @@ fn spell(modifier: &Modifier, after_bare_reroll: bool) -> (&'static str, Option<
 
 impl Display for Expr {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str(&Printed::new(self, false).text)
+        match *self.kind {
+            ExprKind::Number(number) => out.write_str(itoa::Buffer::new().format(number)),
+            _ => out.write_str(&Printed::new(self, false).text),
+        }
     }
 }
 

@@ -1,10 +1,13 @@
 //! What phones and word processors type, read as plain characters, with the way back to the original.
 
 use std::borrow::Cow;
+use std::ops::RangeInclusive;
 
 use nom::Offset;
 
 use super::Span;
+
+const WIDE_FORMS: RangeInclusive<char> = '！'..='～';
 
 pub(super) struct Source<'a> {
     typed: &'a str,
@@ -15,7 +18,9 @@ pub(super) struct Source<'a> {
 
 impl<'a> Source<'a> {
     pub fn file(typed: &'a str) -> Self {
-        let is_plain = |letter: char| matches!(letter, ' '..='~' | '\n');
+        let is_plain = |letter: char| {
+            matches!(letter, ' '..='~' | '\n') || letter.is_alphabetic() && !WIDE_FORMS.contains(&letter)
+        };
         if typed.chars().all(is_plain) {
             Self::unchanged(typed)
         } else {
@@ -29,7 +34,7 @@ impl<'a> Source<'a> {
 
     /// Like a file, but without the quotes or backticks that stand around a whole roll.
     pub fn message(typed: &'a str) -> Self {
-        if typed.bytes().all(|byte| matches!(byte, b' '..=b'~') && !b"\"'`".contains(&byte)) {
+        if typed.bytes().all(|byte| matches!(byte, b' '..=b'~') && !matches!(byte, b'"' | b'\'' | b'`')) {
             return Self::unchanged(typed);
         }
         let mut letters = plain_letters(typed);
@@ -89,7 +94,7 @@ fn plain_letters(typed: &str) -> Vec<(char, Span)> {
             '。' => push("."),
             '\n' | '\u{2028}' | '\u{2029}' => push("\n"),
             _ if letter.is_whitespace() => push(" "),
-            '！'..='～' => {
+            _ if WIDE_FORMS.contains(&letter) => {
                 letters.extend(char::from_u32(letter as u32 - 0xfee0).map(|plain| (plain, origin)))
             }
             _ => letters.push((letter, origin)),

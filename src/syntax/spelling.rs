@@ -1,7 +1,9 @@
 //! A game's short spellings, each of which stands for a call.
 
+use smallvec::SmallVec;
+
 use super::grammar::Grammar;
-use super::pattern::{Fit, Pattern};
+use super::pattern::{Fit, Letters, Pattern};
 use super::token::{self, Parsed, no_match};
 use super::tree::{Argument, ArgumentForm, Expr, ExprKind, Placed};
 use super::{Code, Fault, Span};
@@ -9,9 +11,30 @@ use super::{Code, Fault, Span};
 #[derive(Debug)]
 pub(crate) struct Spelling {
     pub pattern: Pattern,
+    needs: [Letters; 3],
     pub game: String,
     /// The definition that gets its numbers: the game, or another in the game's file.
     pub calls: Placed<String>,
+}
+
+impl Spelling {
+    pub(super) fn new(pattern: Pattern, game: String, calls: Placed<String>) -> Spelling {
+        let mut needs = [Letters::ALL; 3];
+        needs.iter_mut().zip(pattern.needs()).for_each(|(need, letters)| *need = letters);
+        Spelling { pattern, needs, game, calls }
+    }
+
+    /// The places of those that may fit somewhere in `text`.
+    pub(super) fn likely(spellings: &[Spelling], text: &str) -> SmallVec<[usize; 8]> {
+        let mut likely = SmallVec::new();
+        let letters = if spellings.is_empty() { return likely } else { Letters::of(text) };
+        for (index, spelling) in spellings.iter().enumerate() {
+            if spelling.needs.iter().all(|need| need.meets(letters)) {
+                likely.push(index);
+            }
+        }
+        likely
+    }
 }
 
 /// A spelling's numbers as the arguments of its call.
@@ -26,9 +49,16 @@ pub(crate) fn spelled_arguments(numbers: &[(String, i64)], span: Span) -> Vec<Ar
 impl<'a> Grammar<'a> {
     /// The longest short spelling at `input`, by its index. A name of the user's own wins over it.
     pub fn longest_spelling(&self, input: &'a str) -> Option<(usize, Fit<'a, 'a>)> {
-        let fits = self.vocabulary.spellings().iter().enumerate();
-        let fits = fits.filter_map(|(index, spelling)| Some((index, spelling.pattern.fit(input)?)));
-        let (index, fit) = fits.min_by_key(|(_, fit)| fit.rest.len())?;
+        if std::ptr::eq(self.unspelled.get(), input) {
+            return None;
+        }
+        let fits = self.likely_spellings.iter();
+        let fits =
+            fits.filter_map(|&index| Some((index, self.vocabulary.spellings()[index].pattern.fit(input)?)));
+        let Some((index, fit)) = fits.min_by_key(|(_, fit)| fit.rest.len()) else {
+            self.unspelled.set(input);
+            return None;
+        };
         let is_name = self.name(input).is_ok_and(|(rest, name)| {
             self.is_local(&name.it)
                 || self.is_defined(&name.it)

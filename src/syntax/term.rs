@@ -1,7 +1,7 @@
 //! What stands between operators: numbers, text, names and brackets, with their fields and labels.
 
 use nom::Parser;
-use nom::character::complete::{char, digit0, digit1};
+use nom::character::complete::char;
 
 use super::grammar::{Grammar, next_token};
 use super::token::{self, Parsed, at_word_end, blanks, die_letter, matched, no_match, starts_dice};
@@ -62,7 +62,8 @@ impl<'a> Grammar<'a> {
     }
 
     pub fn number(&self, input: &'a str) -> Parsed<'a, Expr> {
-        let Some((rest, (whole, _, fraction))) = matched((digit0, char('.'), digit1).parse(input))? else {
+        let (point, whole) = token::digits(input).unwrap_or((input, ""));
+        let Some(Ok((rest, fraction))) = point.strip_prefix('.').map(token::digits) else {
             let (rest, number) = self.integer(input)?;
             return self.node(input, rest, ExprKind::Number(number));
         };

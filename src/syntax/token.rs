@@ -2,7 +2,7 @@
 
 use nom::branch::alt;
 use nom::bytes::complete::{tag, take_while};
-use nom::character::complete::{char, digit0, digit1, one_of, satisfy};
+use nom::character::complete::{char, one_of, satisfy};
 use nom::combinator::{not, opt, recognize, value};
 use nom::error::{ErrorKind, ParseError};
 use nom::sequence::terminated;
@@ -59,7 +59,7 @@ pub(super) fn starts_with_digit(input: &str) -> bool {
 }
 
 pub(super) fn blanks(input: &str) -> &str {
-    input.trim_start_matches(' ')
+    &input[input.bytes().take_while(|&byte| byte == b' ').count()..]
 }
 
 /// The part of `from` that lies before `rest`.
@@ -86,14 +86,23 @@ pub(super) fn word(input: &str) -> Parsed<'_, &str> {
 }
 
 pub(super) fn digits(input: &str) -> Parsed<'_, &str> {
-    digit1(input)
+    number_from(input, 0)
 }
 
 pub(super) fn signed_digits(input: &str) -> Parsed<'_, &str> {
-    recognize((opt(char('-')), digit1)).parse(input)
+    number_from(input, input.starts_with('-').into())
+}
+
+/// By bytes, since every term is read through here several times.
+fn number_from(input: &str, first: usize) -> Parsed<'_, &str> {
+    match input.bytes().skip(first).take_while(u8::is_ascii_digit).count() {
+        0 => no_match(),
+        digits => Ok((&input[first + digits..], &input[..first + digits])),
+    }
 }
 
 pub(super) fn comparator(input: &str) -> Parsed<'_, Comparator> {
+    one_of("<>=!").parse(input)?;
     alt((
         value(Comparator::GreaterOrEqual, tag(">=")),
         value(Comparator::LessOrEqual, tag("<=")),
@@ -128,7 +137,7 @@ pub(super) fn die_letter(input: &str) -> Parsed<'_, ()> {
 }
 
 pub(super) fn starts_dice(input: &str) -> bool {
-    (digit0, die_letter).parse(input).is_ok()
+    die_letter(digits(input).map_or(input, |(rest, _)| rest)).is_ok()
 }
 
 /// Steps over a round bracket and all that is in it, without reading it.

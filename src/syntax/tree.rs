@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use smallvec::{SmallVec, smallvec};
+
 use super::{Domain, Game, SlotKind, Span, Sweep, with_stack};
 
 #[derive(Debug, PartialEq)]
@@ -290,7 +292,7 @@ impl Expr {
 
     /// This expression and all its parts, in the order typed.
     pub fn parts(&self) -> impl Iterator<Item = &Expr> {
-        let mut waiting = vec![self];
+        let mut waiting: SmallVec<[&Expr; 8]> = smallvec![self];
         std::iter::from_fn(move || {
             let expr = waiting.pop()?;
             let first = waiting.len();
@@ -303,7 +305,9 @@ impl Expr {
                     TextPart::Hole(hole) => Some(hole),
                     TextPart::Plain(_) => None,
                 })),
-                ExprKind::Dice { count, sides: Sides::Count(sides), .. } => waiting.extend([count, sides]),
+                ExprKind::Dice { count, sides: Sides::Count(sides), .. } => {
+                    waiting.extend_from_slice(&[count, sides])
+                }
                 ExprKind::Dice { count: inner, .. }
                 | ExprKind::Modified { pool: inner, .. }
                 | ExprKind::Bracket(inner)
@@ -316,15 +320,24 @@ impl Expr {
                 ExprKind::Call { arguments, .. } => {
                     waiting.extend(arguments.iter().map(|argument| &argument.value))
                 }
-                ExprKind::Binary(_, left, right) => waiting.extend([left, right]),
+                ExprKind::Binary(_, left, right) => waiting.extend_from_slice(&[left, right]),
                 ExprKind::Let { bindings, body } => {
                     waiting.extend(bindings.iter().map(|(_, value)| value).chain([body]))
                 }
                 ExprKind::If { condition, then, otherwise } => waiting.extend([condition, then, otherwise]),
             }
-            waiting.extend(expr.modifiers().iter().filter_map(|modifier| modifier.number.as_ref()));
+            expr.modifiers()
+                .iter()
+                .flat_map(|modifier| &modifier.number)
+                .for_each(|number| waiting.push(number));
             waiting[first..].reverse();
             Some(expr)
+        })
+    }
+
+    pub fn labels(&self) -> impl Iterator<Item = &str> {
+        self.parts().filter_map(|part| {
+            if let ExprKind::Labelled(_, label) = &*part.kind { Some(label.as_str()) } else { None }
         })
     }
 
@@ -333,8 +346,8 @@ impl Expr {
     }
 
     /// The terms of a sum from left to right, each with whether it is subtracted.
-    pub fn terms(&self) -> Vec<(bool, &Expr)> {
-        let mut terms = Vec::new();
+    pub fn terms(&self) -> SmallVec<[(bool, &Expr); 4]> {
+        let mut terms = SmallVec::new();
         let mut expr = self;
         while let ExprKind::Binary(sign @ (Binary::Add | Binary::Subtract), left, right) = &*expr.kind {
             terms.push((*sign == Binary::Subtract, right));
@@ -354,6 +367,8 @@ impl PartialEq for Expr {
 
 impl Drop for Expr {
     fn drop(&mut self) {
-        with_stack(|| *self.kind = ExprKind::Number(0));
+        if !matches!(*self.kind, ExprKind::Number(_)) {
+            with_stack(|| *self.kind = ExprKind::Number(0));
+        }
     }
 }

@@ -44,7 +44,7 @@ proptest! {
         let outcome = compile(&text, Library::built_in()).and_then(|program| {
             let results = roll(&program, &mut Random::seeded(1))?;
             #[cfg(feature = "bot")]
-            assert!(!crate::report::roll::lines(&program, &results).is_empty());
+            assert!(!crate::report::roll::lines(&program.rolls, &results).is_empty());
             assert_eq!(results.len(), program.rolls.len());
             Ok(program)
         });

@@ -2,6 +2,9 @@
 
 use crate::odds::strip::{FLOOR, both};
 
+/// Up to here, adding dice one by one is quicker than the closed form.
+const FEW_STEPS: usize = 32;
+
 /// The chances that a die shows a face and that it does not. Both are kept, since either may be
 /// too small to get from the other.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -42,5 +45,48 @@ impl Split {
         let sum: f64 = chances.iter().sum();
         chances.iter_mut().for_each(|chance| *chance = (*chance / sum).max(FLOOR));
         chances
+    }
+}
+
+/// The chances of each number of hits, for a number of dice that grows one by one.
+#[derive(Default)]
+pub(super) struct Hits {
+    /// The last is for that many or more.
+    chances: Vec<f64>,
+}
+
+impl Hits {
+    /// Starts again with `dice`. Numbers of hits from `most` on, which is above 0, are not told apart.
+    pub fn start(&mut self, split: Split, dice: usize, most: usize) {
+        self.chances.clear();
+        self.chances.resize(most + 1, 0.0);
+        if dice * most <= FEW_STEPS {
+            self.chances[0] = 1.0;
+            return (0..dice).for_each(|_| self.add_die(split));
+        }
+        split
+            .hits(dice)
+            .into_iter()
+            .enumerate()
+            .for_each(|(hits, chance)| self.chances[hits.min(most)] += chance);
+    }
+
+    pub fn add_die(&mut self, Split { hit, miss }: Split) {
+        let times =
+            |chance: f64, other: f64| if chance > 0.0 && other > 0.0 { both(chance, other) } else { 0.0 };
+        let Some((most, fewer)) = self.chances.split_last_mut() else { return };
+        let mut raised = 0.0;
+        for chance in fewer {
+            (*chance, raised) = (times(*chance, miss) + raised, times(*chance, hit));
+        }
+        *most += raised;
+    }
+
+    pub fn exactly(&self, hits: usize) -> f64 {
+        self.chances[hits]
+    }
+
+    pub fn at_least(&self, hits: usize) -> f64 {
+        self.chances[hits..].iter().sum()
     }
 }

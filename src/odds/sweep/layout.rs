@@ -5,6 +5,8 @@ use std::cmp::Reverse;
 use std::ops::Range;
 use std::rc::Rc;
 
+use smallvec::{SmallVec, smallvec};
+
 use super::Query;
 use super::binomial::Split;
 use crate::odds::budget::{Budget, Halt, LOOKUP, Work};
@@ -41,6 +43,8 @@ pub(super) struct DieKind {
     sides: u32,
     /// The gate that they go into; with none, they go straight to the queries.
     pub gate: Option<usize>,
+    /// For each step, the chance that a die shows there.
+    pub chances: Vec<f64>,
     /// For each step, the chance that a die which has not shown yet shows there.
     pub splits: Vec<Split>,
     /// An earlier kind that these are just like from some step on: a d12 under 11 is a d10.
@@ -62,17 +66,22 @@ pub(super) enum Role {
     Cancels,
 }
 
+/// A number of dice for each kind.
+type Counts = SmallVec<[u64; 6]>;
+
+type Places = SmallVec<[(u64, Range<u64>); 2]>;
+
 /// One way that the pool can be sized. Only explosions that add dice make more than one.
 pub(super) struct Start {
-    pub dice: Vec<u64>,
+    pub dice: Counts,
     /// For each gate, how many dice it lets by unread, and how many it then takes.
-    pub windows: Vec<(u64, u64)>,
+    pub windows: SmallVec<[(u64, u64); 2]>,
     pub chance: f64,
 }
 
 impl Layout {
     pub fn new(plan: &Plan, queries: &[Query], tail: f64, budget: &mut Budget) -> Work<Layout> {
-        let starts = vec![Start { dice: Vec::new(), windows: Vec::new(), chance: 1.0 }];
+        let starts = vec![Start { dice: Counts::new(), windows: SmallVec::new(), chance: 1.0 }];
         let mut layout = Layout {
             kinds: Vec::new(),
             gates: Vec::new(),
@@ -99,6 +108,11 @@ impl Layout {
         layout.order_faces(queries, is_downward, budget)?;
         layout.find_twins(budget)?;
         Ok(layout)
+    }
+
+    /// Whether worths that lie this far apart would fill an array with more than gaps.
+    pub fn is_dense(&self, span: u64) -> bool {
+        span <= 16 * self.faces.len() as u64
     }
 
     fn cancels(&self) -> bool {
@@ -148,7 +162,7 @@ impl Layout {
         }
         let log_whole = f64::from(count) * (-die.tail.min(1.0)).ln_1p();
         self.tail = either(self.tail, -log_whole.exp_m1());
-        let sizes = (die.len() > 0).then(|| (vec![u64::from(count)], log_whole.exp()));
+        let sizes = (die.len() > 0).then(|| (smallvec![u64::from(count)], log_whole.exp()));
         self.add_kinds([die.clone()], sides, sizes.as_slice(), gate, budget)
     }
 
@@ -172,7 +186,8 @@ impl Layout {
         let dice = u64::from(count);
         if !rule.standing().any(|face| rule.explodes(face, true)) {
             let hits = (0..).zip(split.hits(count as usize)).filter(|&(_, chance)| chance > 0.0);
-            let sizes: Vec<_> = hits.map(|(hits, chance)| (vec![dice - hits, hits, hits], chance)).collect();
+            let sizes: Vec<_> =
+                hits.map(|(hits, chance)| (smallvec![dice - hits, hits, hits], chance)).collect();
             return self.add_kinds([quiet, exploding, any], rule.faces.weight(), &sizes, gate, budget);
         }
         // Every chain ends in one quiet die, after a geometric number of exploding ones.
@@ -184,7 +199,7 @@ impl Layout {
             .repeated(count, tail, budget)?;
         self.tail = either(self.tail, added.tail);
         let sizes: Vec<_> =
-            added.outcomes().map(|(added, chance)| (vec![dice, added as u64], chance)).collect();
+            added.outcomes().map(|(added, chance)| (smallvec![dice, added as u64], chance)).collect();
         self.add_kinds([quiet, exploding], rule.faces.weight(), &sizes, gate, budget)?;
         // Several terms all exploding at length is far rarer than the tail of any one.
         let is_product = self.starts.len() > sizes.len();
@@ -198,16 +213,23 @@ impl Layout {
         &mut self,
         dice: [Rc<Numbers>; N],
         sides: u32,
-        sizes: &[(Vec<u64>, f64)],
+        sizes: &[(Counts, f64)],
         gate: Option<usize>,
         budget: &mut Budget,
     ) -> Work<()> {
-        self.kinds.extend(dice.map(|die| DieKind { die, sides, gate, splits: Vec::new(), twin: None }));
+        self.kinds.extend(dice.map(|die| DieKind {
+            die,
+            sides,
+            gate,
+            chances: Vec::new(),
+            splits: Vec::new(),
+            twin: None,
+        }));
         budget
-            .hold(self.starts.len().saturating_mul(sizes.len()).saturating_mul(80 + 8 * self.kinds.len()))?;
-        let sized = |start: &Start, (dice, chance): &(Vec<u64>, f64)| Start {
-            dice: [&start.dice[..], dice].concat(),
-            windows: Vec::new(),
+            .hold(self.starts.len().saturating_mul(sizes.len()).saturating_mul(120 + 8 * self.kinds.len()))?;
+        let sized = |start: &Start, (dice, chance): &(Counts, f64)| Start {
+            dice: start.dice.iter().chain(dice).copied().collect(),
+            windows: SmallVec::new(),
             chance: both(start.chance, *chance),
         };
         self.starts =
@@ -217,8 +239,8 @@ impl Layout {
 
     /// For each gate, how many dice reach it if none are cancelled, and
     /// which places it keeps, counted from the lowest.
-    fn places(&self, start: &Start) -> Vec<(u64, Range<u64>)> {
-        let (mut places, mut whole) = (vec![(0, 0..0); self.gates.len()], 0);
+    fn places(&self, start: &Start) -> Places {
+        let (mut places, mut whole) = (Places::from_elem((0, 0..0), self.gates.len()), 0);
         let mut send = |places: &mut [(u64, Range<u64>)], gate: Option<usize>, dice| match gate {
             Some(gate) => places[gate].0 += dice,
             None => whole += dice,
@@ -268,17 +290,16 @@ impl Layout {
             return Err(Halt::OverBudget);
         }
         let face = |kind: &DieKind, value| (value, Reverse(if by_sides { kind.sides } else { 0 }));
-        let mut faces: Vec<Face> = self
-            .kinds
-            .iter()
-            .flat_map(|kind| kind.die.outcomes().map(move |(value, _)| face(kind, value)))
-            .collect();
+        let mut faces: Vec<Face> = Vec::with_capacity(listed);
+        for kind in &self.kinds {
+            kind.die.outcomes().for_each(|(value, _)| faces.push(face(kind, value)));
+        }
         faces.sort_unstable();
         faces.dedup_by(|next, first| {
             let worth_alike = |Query { reading, .. }: &Query| reading.worth(next.0) == reading.worth(first.0);
             next == first || is_die_by_die && !by_sides && queries.iter().all(worth_alike)
         });
-        budget.hold((faces.len() * 24).saturating_mul(self.kinds.len()))?;
+        budget.hold((faces.len() * 32).saturating_mul(self.kinds.len()))?;
         for kind in &mut self.kinds {
             let mut chances = vec![0.0; faces.len()];
             for (value, chance) in kind.die.outcomes() {
@@ -288,11 +309,14 @@ impl Layout {
                 chances.reverse();
             }
             // From the last step back, so that what is still to come is a sum and not a difference.
-            let split = |to_come: &mut f64, chance| {
+            let split = |to_come: &mut f64, &chance| {
                 Some(Split::between(chance, std::mem::replace(to_come, *to_come + chance)))
             };
-            kind.splits = chances.into_iter().scan(0.0, split).collect();
+            kind.splits = Vec::with_capacity(chances.len());
+            kind.splits.extend(chances.iter().scan(0.0, split));
             kind.splits.reverse();
+            chances.reverse();
+            kind.chances = chances;
         }
         if is_downward {
             faces.reverse();

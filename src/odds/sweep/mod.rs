@@ -3,12 +3,23 @@
 //! At each face, branch on how many of the remaining dice show it, fold that into each reading,
 //! and merge the states that come out equal (Liu, "Icepool", AIIDE 2022). One additive reading
 //! is not part of the state: each state holds a flat array of its totals.
+//!
+//! `walk` does that for every shape. The commonest shapes have quicker kernels of their own.
 
 mod binomial;
 mod layout;
+mod ranks;
+mod sets;
+#[cfg(test)]
+mod tests;
+mod threshold;
 mod walk;
 
 use std::rc::Rc;
+
+use ranks::Ranks;
+use sets::Sets;
+use threshold::Threshold;
 
 use super::budget::{Budget, Work};
 use super::numbers::Numbers;
@@ -36,9 +47,23 @@ pub(super) struct Joint {
 pub(super) fn sweep(plan: &Rc<Plan>, queries: &[Query], tail: f64, budget: &mut Budget) -> Work<Joint> {
     let held = budget.held();
     let layout = layout::Layout::new(plan, queries, tail, budget)?;
-    let joint = walk::walk(&layout, queries, budget)?;
+    let joint = if let Some(ranks) = Ranks::of(&layout, queries) {
+        match Threshold::of(&ranks) {
+            Some(threshold) => threshold.sweep(budget),
+            None => ranks.sweep(budget),
+        }
+    } else if let Some(sets) = Sets::of(&layout, queries) {
+        sets.sweep(budget)
+    } else {
+        walk::walk(&layout, queries, budget)
+    }?;
     budget.release_to(held + joint.bytes());
     Ok(joint)
+}
+
+/// How many cells the readings have between them.
+pub(super) fn width(queries: &[Query]) -> usize {
+    queries.iter().map(|query| query.reading.cells()).sum()
 }
 
 impl Joint {
@@ -52,11 +77,41 @@ impl Joint {
         Ok(Joint { width: 1, tail: numbers.tail, cells, chances })
     }
 
+    /// One reading, with the chances of its totals from `first` up.
+    fn of_totals(first: i64, chances: &[f64], tail: f64, budget: &mut Budget) -> Work<Joint> {
+        budget.hold(chances.len() * 16)?;
+        let mut joint = Joint {
+            width: 1,
+            tail,
+            cells: Vec::with_capacity(chances.len()),
+            chances: Vec::with_capacity(chances.len()),
+        };
+        for (at, &chance) in chances.iter().enumerate().filter(|&(_, &chance)| chance > 0.0) {
+            joint.cells.push(first + at as i64);
+            joint.chances.push(chance);
+        }
+        Ok(joint)
+    }
+
+    fn sorted(mut rows: Vec<(&[i64], f64)>, width: usize, tail: f64) -> Joint {
+        rows.sort_unstable_by_key(|&(cells, _)| cells);
+        let mut cells = Vec::with_capacity(rows.len() * width);
+        rows.iter().for_each(|(row, _)| cells.extend_from_slice(row));
+        Joint { width, tail, cells, chances: rows.iter().map(|&(_, chance)| chance).collect() }
+    }
+
+    /// Of one reading with one cell.
+    pub fn into_numbers(self, budget: &mut Budget) -> Work<Numbers> {
+        budget.hold(self.len() * 16)?;
+        Numbers::from_unsorted(self.cells.into_iter().zip(self.chances).collect(), self.tail, budget)
+    }
+
+    pub fn row(&self, row: usize) -> (&[i64], f64) {
+        (&self.cells[row * self.width..][..self.width], self.chances[row])
+    }
+
     pub fn outcomes(&self) -> impl Iterator<Item = (&[i64], f64)> {
-        self.chances
-            .iter()
-            .enumerate()
-            .map(|(row, &chance)| (&self.cells[row * self.width..][..self.width], chance))
+        (0..self.len()).map(|row| self.row(row))
     }
 
     pub fn len(&self) -> usize {

@@ -8,7 +8,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::{SmallVec, smallvec};
 
 use super::layout::{Layout, Role};
-use super::{Joint, Query};
+use super::{Joint, Query, width};
 use crate::odds::budget::{Budget, LOOKUP, Work};
 use crate::odds::strip::{Strip, both};
 use crate::syntax::with_stack;
@@ -46,7 +46,7 @@ struct Walk<'a> {
 
 pub(super) fn walk(layout: &Layout, queries: &[Query], budget: &mut Budget) -> Work<Joint> {
     let gates_at = layout.kinds.len();
-    let width = queries.iter().map(|query| query.reading.cells()).sum();
+    let width = width(queries);
     let held = budget.held();
     let mut walk = Walk {
         layout,
@@ -94,7 +94,7 @@ fn flat_query(layout: &Layout, queries: &[Query]) -> Option<usize> {
         .enumerate()
         .filter(|(_, query)| query.reading.is_additive())
         .map(|(at, query)| (span(query), at));
-    spans.filter(|&(span, _)| span <= 16 * layout.faces.len() as u64).max().map(|(_, at)| at)
+    spans.filter(|&(span, _)| layout.is_dense(span)).max().map(|(_, at)| at)
 }
 
 impl Walk<'_> {
@@ -245,9 +245,7 @@ impl Walk<'_> {
         let rows: usize = states.values().map(|totals| totals.chances.len()).sum();
         self.budget.hold(rows * (16 * width + 32))?;
         self.budget.spend(rows * 4 * LOOKUP)?;
-        let flat_cell = self
-            .flat
-            .map(|flat| self.queries[..flat].iter().map(|query| query.reading.cells()).sum::<usize>());
+        let flat_cell = self.flat.map(|flat| super::width(&self.queries[..flat]));
         let mut unsorted = Joint { width, tail: self.layout.tail, cells: Vec::new(), chances: Vec::new() };
         for (state, totals) in states {
             for (total, chance) in totals.outcomes() {
@@ -258,9 +256,6 @@ impl Walk<'_> {
                 unsorted.chances.push(chance);
             }
         }
-        let mut rows: Vec<(&[i64], f64)> = unsorted.outcomes().collect();
-        rows.sort_unstable_by_key(|&(cells, _)| cells);
-        let cells = rows.iter().flat_map(|&(cells, _)| cells).copied().collect();
-        Ok(Joint { cells, chances: rows.iter().map(|&(_, chance)| chance).collect(), ..unsorted })
+        Ok(Joint::sorted(unsorted.outcomes().collect(), width, unsorted.tail))
     }
 }

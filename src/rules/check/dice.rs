@@ -19,7 +19,9 @@ impl Checker<'_> {
         typed: &[Modifier],
     ) -> Result<Kind, Fault> {
         let at_term = |fault: Fault| fault.at(whole.span);
-        let mut modifiers = Modifiers { numbers: vec![self.total(count)?], ..Modifiers::default() };
+        let mut modifiers =
+            Modifiers { numbers: Vec::with_capacity(2 + typed.len()), ..Modifiers::default() };
+        modifiers.numbers.push(self.total(count)?);
         let faces = match sides {
             Sides::Count(sides) => {
                 modifiers.numbers.push(self.total(sides)?);
@@ -41,9 +43,8 @@ impl Checker<'_> {
                 self.number(1, whole.span),
             );
         }
-        let term = DiceTerm { faces, modifiers };
-        let throw = term.constant().transpose().map_err(at_term)?;
-        self.note_dice(whole, throw.as_ref());
+        let term = DiceTerm::new(faces, modifiers).map_err(at_term)?;
+        self.note_dice(whole, term.constant.as_deref());
         Ok(Kind::Dice(term))
     }
 

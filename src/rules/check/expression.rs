@@ -168,7 +168,10 @@ impl Checker<'_> {
             }
             let (want, is_used_once) = self.retire();
             let lifetime = last_uses[at].saturating_sub(at);
-            named.push(Named { value: self.expression(value, want)?, want, is_used_once, lifetime });
+            let before: Vec<usize> = self.locals[first..].iter().map(|local| local.uses).collect();
+            let value = self.expression(value, want)?;
+            let uses = (0..at).filter(|age| self.locals[first + at - 1 - age].uses > before[at - 1 - age]);
+            named.push(Named { value, want, is_used_once, lifetime, uses: uses.collect() });
         }
         named.reverse();
         Ok(self.node(Kind::Let(named, body), span))

@@ -10,6 +10,8 @@ mod unknown;
 
 use std::sync::Arc;
 
+use smallvec::{SmallVec, smallvec};
+
 pub(super) use definition::{Names, Signature, check_file};
 
 use super::Library;
@@ -48,14 +50,15 @@ pub(crate) fn compile_given(
     };
     let definitions = message.definitions.iter().map(|definition| checker(None).definition(definition));
     let definitions = definitions.collect::<Result<_, _>>()?;
-    let values: Vec<Option<&Swept>> =
-        message.sweep.as_ref().map_or(vec![None], |sweep| sweep.values.iter().map(Some).collect());
-    let mut rolls = Vec::new();
+    let values: SmallVec<[Option<&Swept>; 1]> =
+        message.sweep.as_ref().map_or(smallvec![None], |sweep| sweep.values.iter().map(Some).collect());
+    let mut rolls = Vec::with_capacity(message.rolls.len() * values.len());
     for typed in message.rolls.into_iter().map(Arc::new) {
         for &value in &values {
             rolls.push(checker(value).roll(typed.clone(), value.is_some())?);
         }
     }
+    drop(values);
     Ok(Program { library, definitions, rolls, sweep: message.sweep })
 }
 
@@ -110,14 +113,15 @@ impl<'a> Checker<'a> {
             self.edge = typed.expr.parts().find(|part| is_single_d20(part)).map(|die| (die.span, edge.it));
             self.spare_edge = self.edge.is_none().then_some(edge);
         }
-        self.watched = worth_watching(&typed.expr);
+        let labels = typed.expr.labels().count();
+        self.watched = worth_watching(&typed.expr, labels > 0);
         let node = self.expression(&typed.expr, Want::Total)?;
         if let Some(edge) = self.spare_edge {
             let message =
                 "Advantage and disadvantage need a single d20. For other dice, keep one of two: `2d6kh1`.";
             return Err(Fault::new(Code::Value, message).at(edge.span));
         }
-        self.note_words(&typed);
+        self.note_words(&typed, labels);
         let foregone =
             node.comparison().and_then(|(comparator, left, right)| foregone(comparator, left, right));
         let games = self.games.iter().map(|&game| self.library.games[game].clone()).collect();
@@ -130,6 +134,7 @@ impl<'a> Checker<'a> {
             edge_die: self.edge.map(|(span, _)| span),
             games,
             foregone,
+            labels,
         })
     }
 
@@ -196,14 +201,14 @@ fn is_single_d20(expr: &Expr) -> bool {
 }
 
 /// The sides of a comparison, and the terms of a sum that has labels.
-fn worth_watching(root: &Expr) -> Vec<Span> {
+fn worth_watching(root: &Expr, has_labels: bool) -> Vec<Span> {
     let (sum, mut spans) = match &*root.bare().kind {
         ExprKind::Binary(tree::Binary::Compare(_) | tree::Binary::Versus, left, right) => {
             (left, vec![left.span, right.span])
         }
         _ => (root, Vec::new()),
     };
-    if sum.parts().any(|part| matches!(*part.kind, ExprKind::Labelled(..))) {
+    if has_labels && sum.labels().next().is_some() {
         spans.extend(sum.terms().iter().map(|(_, term)| term.span));
     }
     spans

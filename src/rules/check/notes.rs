@@ -30,7 +30,7 @@ impl Checker<'_> {
     }
 
     /// Words that were taken as a comment, though they may have been meant to count.
-    pub fn note_words(&mut self, roll: &Roll) {
+    pub fn note_words(&mut self, roll: &Roll, labels: usize) {
         let (library, games) = (self.library, self.games.clone());
         for game in games.into_iter().map(|game| &library.games[game]) {
             if !game.outcomes.is_empty() && matches!(*roll.expr.kind, ExprKind::Binary(Binary::Versus, ..)) {
@@ -54,10 +54,7 @@ impl Checker<'_> {
                 self.note(|| ONLY_A_COMMENT.to_owned());
             }
         }
-        let labels = roll.expr.parts().filter_map(|part| {
-            if let ExprKind::Labelled(_, label) = &*part.kind { Some(label) } else { None }
-        });
-        for text in labels.chain(&roll.comment).map(|text| text.to_lowercase()) {
+        for text in roll.expr.labels().take(labels).chain(roll.comment.as_deref()).map(str::to_lowercase) {
             let words: Vec<&str> = text
                 .split(|letter: char| !letter.is_alphanumeric())
                 .filter(|word| !word.is_empty())
@@ -131,6 +128,9 @@ impl Checker<'_> {
 }
 
 fn phrase(modifier: &Modifier, throw: Option<&Throw>) -> Option<String> {
+    if matches!(modifier.kind.it, ModifierKind::AtLeast | ModifierKind::AtMost | ModifierKind::Select(_)) {
+        return None;
+    }
     let (low, high) = throw.map(|throw| (throw.die.faces.lowest(), throw.die.faces.highest())).unzip();
     let compounds = throw.is_some_and(|throw| throw.die.explode.is_some() && !throw.die.adds_dice());
     let end = |face: Option<i64>, name| face.map_or(format!("the {name} face"), |face| format!("{face}s"));
@@ -158,6 +158,6 @@ fn phrase(modifier: &Modifier, throw: Option<&Throw>) -> Option<String> {
         ModifierKind::Success => format!("counting {}", faces?),
         ModifierKind::Failure => format!("taking one off for {}", faces?),
         ModifierKind::Double => format!("doubling {}", faces?),
-        ModifierKind::AtLeast | ModifierKind::AtMost | ModifierKind::Select(_) => return None,
+        _ => return None,
     })
 }

@@ -1,0 +1,179 @@
+"""Prints the tables of docs/performance.md. `benches/run` prepares for it and starts it."""
+
+import json
+import statistics
+import subprocess
+import sys
+import tempfile
+
+from measure import (
+    HERE,
+    TEOSEL,
+    Contender,
+    Timing,
+    fresh_odds,
+    side_by_side,
+    timer,
+    whole_process,
+)
+
+# As Teosel, tyche and caith spell them.
+ROLLS = [
+    ("1d20+5", "1d20+5", "1d20+5"),
+    ("4d6kh3", "4d6kh3", "4d6 K3"),
+    ("8d6", "8d6", "8d6"),
+    ("10d10!", "10d10x", "10d10 ie10"),
+    ("100d6", "100d6", "100d6"),
+]
+SHAPES = [
+    "{dice}d{sides}",
+    "{dice}d{sides}!",
+    "{dice}d{sides}t{target}",
+    "{dice}d{sides}kh3",
+    "{dice}d{sides}kh{half}",
+    "{dice}d{sides}km{half}",
+    "distinct({dice}d{sides})",
+    "widest_set({dice}d{sides})",
+]
+
+
+def head(*names: str) -> None:
+    row(*names)
+    print("|---|" + "--:|" * (len(names) - 1))
+
+
+def row(*cells: str) -> None:
+    print("| " + " | ".join(cells) + " |", flush=True)
+
+
+def figure(number: float) -> str:
+    return f"{number:.1f}" if number < 10 else f"{number:,.0f}"
+
+
+def finished(*contenders: Contender) -> list[Timing]:
+    timings = [timing for timing in side_by_side(*contenders) if timing]
+    if len(timings) < len(contenders):
+        sys.exit("A run that has to finish ran out of time.")
+    return timings
+
+
+def lines(name: str) -> list[str]:
+    return (HERE / name).read_text().splitlines()
+
+
+def odds() -> None:
+    head(
+        "Roll",
+        "Teosel µs",
+        "first",
+        "MB",
+        "Icepool µs",
+        "ratio",
+        "first",
+        "xDy µs",
+        "ratio",
+        "first",
+    )
+    ratios = []
+    for line in lines("workloads.tsv")[1:]:
+        roll, for_icepool, for_xdy = line.split("\t")
+        ours, fresh, icepool, xdy = side_by_side(
+            timer("odds", roll),
+            fresh_odds(roll),
+            timer("icepool", for_icepool),
+            timer("xdy", for_xdy) if for_xdy != "-" else lambda: None,
+        )
+        if not (ours and fresh and fresh.figure is not None):
+            sys.exit(f"{roll} has no exact odds.")
+        cells = [figure(ours.later), figure(fresh.first), f"{fresh.megabytes:.0f}"]
+        for peer, was_asked in [(icepool, True), (xdy, for_xdy != "-")]:
+            if peer is None:
+                cells += ["over 20 s" if was_asked else "", "", ""]
+                continue
+            if abs((peer.figure or 0) - fresh.figure) > 1e-6:
+                sys.exit(f"{roll}: the means are {fresh.figure} and {peer.figure}.")
+            pair = (peer.later / ours.later, peer.first / fresh.first)
+            ratios += [pair] if peer is icepool else []
+            cells += [figure(peer.later), *(figure(ratio) + "×" for ratio in pair)]
+        row(f"`{roll}`", *cells)
+    means = (statistics.geometric_mean(column) for column in zip(*ratios, strict=True))
+    row(
+        "Geometric mean",
+        *[""] * 4,
+        *(f"**{figure(mean)}×**" for mean in means),
+        *[""] * 3,
+    )
+
+
+def rolls() -> None:
+    head("Roll", "Teosel µs", "tyche µs", "caith µs", "ratio to the faster")
+    for texts in ROLLS:
+        tasks = map(timer, ["roll", "tyche", "caith"], texts)
+        ours, *peers = (timing.later for timing in finished(*tasks))
+        times = (f"{time:.2f}" for time in [ours, *peers])
+        row(f"`{texts[0]}`", *times, f"{min(peers) / ours:.2f}×")
+
+
+def chart() -> None:
+    answer = json.loads(subprocess.check_output([TEOSEL, "odds", "--json", "3d6"]))
+    bars = json.dumps(answer["series"][0]["outcomes"])
+    ours, peer = finished(timer("chart", "3d6"), timer("matplotlib", bars))
+    head("Chart of `3d6`", "ms", "first", "KB")
+    for name, timing in [("Teosel", ours), ("matplotlib", peer)]:
+        figures = [timing.later, timing.first, timing.figure or 0]
+        row(name, *(figure(number / 1000) for number in figures))
+    ratios = [peer.later / ours.later, peer.first / ours.first]
+    row("ratio", *(figure(ratio) + "×" for ratio in ratios), "")
+
+
+def processes() -> None:
+    head("Whole process", "ms", "MB")
+    with tempfile.NamedTemporaryFile(suffix=".png") as png:
+        for line in ["roll 1d20", *lines("analysis.txt")]:
+            command, text = line.split(" ", 1)
+            flags = [] if command == "roll" else ["--png", png.name]
+            [timing] = finished(whole_process(command, *flags, text))
+            row(f"`{line}`", figure(timing.first / 1000), f"{timing.megabytes:.0f}")
+
+
+def growth() -> None:
+    sizes = [(10, 10), (100, 10), (10, 100), (100, 100)]
+    head("Shape", *(f"{dice} dice, {sides} sides" for dice, sides in sizes))
+    for shape in SHAPES:
+        cells = []
+        for dice, sides in sizes:
+            roll = shape.format(
+                dice=dice, sides=sides, half=dice // 2, target=sides * 7 // 10
+            )
+            [fresh] = finished(fresh_odds(roll))
+            if fresh.figure is None:
+                cells.append("simulated")
+                continue
+            [later] = finished(timer("odds", roll))
+            cells.append(f"{figure(later.later)} µs, {fresh.megabytes:.0f} MB")
+        row(f"`{shape.format(dice=10, sides=10, half=5, target=7)}`", *cells)
+
+
+def games() -> None:
+    timed = [(finished(fresh_odds(call))[0], call) for call in lines("games.txt")]
+    timed.sort(key=lambda pair: -pair[0].first)
+    head("Game", "ms", "MB")
+    median = (timed[len(timed) // 2][0], f"The median of {len(timed)} calls")
+    for timing, name in [
+        *((timing, f"`{call}`") for timing, call in timed[:6]),
+        median,
+    ]:
+        row(name, f"{timing.first / 1000:.2f}", f"{timing.megabytes:.0f}")
+    for call in (call for timing, call in timed if timing.figure is None):
+        sys.exit(f"{call} was simulated.")
+
+
+TABLES = [odds, rolls, chart, processes, growth, games]
+
+if __name__ == "__main__":
+    known = {table.__name__: table for table in TABLES}
+    if unknown := set(sys.argv[1:]) - set(known):
+        sys.exit(f"There is no table {unknown.pop()}. There are: {', '.join(known)}.")
+    for name in sys.argv[1:] or known:
+        known[name]()
+        print()

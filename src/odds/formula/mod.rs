@@ -1,0 +1,101 @@
+//! A `let` whose dice are all thrown in its names, so that the rest is only a formula.
+//!
+//! Most games are like that. The formula is traced once, which gathers the readings of each pool,
+//! and is then worked out for all the ways that those can fall, a column at a time. Whatever does
+//! not fit, and any refusal, is left to the general walk.
+
+mod columns;
+#[cfg(test)]
+mod tests;
+mod trace;
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashSet;
+
+use super::budget::{Halt, Work};
+use super::plan::Plan;
+use super::spread::Spread;
+use super::sweep::{Joint, Query};
+use super::walk::{Calculator, Names};
+use crate::rules::program::{Named, Node};
+use crate::rules::value::Want;
+use trace::Tracer;
+
+/// Past this many ways, the general walk does better: it merges them as it goes.
+const MOST_ROWS: usize = 1 << 17;
+/// For sweeping one pool. Some of its readings may lie in branches that the general walk never enters.
+const MOST_WORK: u64 = 20_000_000;
+
+/// The names from which tracing has failed, so that it is not tried for every outcome around them.
+pub(super) type Untraceable = FxHashSet<*const Named>;
+
+/// Something that is independent of all the others.
+enum Source {
+    Number(Rc<Joint>),
+    Pool(Rc<Plan>, Vec<Query>),
+}
+
+/// Why a trace stopped.
+enum Stop {
+    Unfit,
+    Halt(Halt),
+}
+
+type Traced<T> = Result<T, Stop>;
+
+impl<T: Into<Halt>> From<T> for Stop {
+    fn from(halt: T) -> Stop {
+        match halt.into() {
+            Halt::Fault(_) => Stop::Unfit,
+            halt => Stop::Halt(halt),
+        }
+    }
+}
+
+impl<'p> Calculator<'p> {
+    /// `body` under `bindings`, the first of which has `value`, unless that is no formula.
+    pub fn formula(
+        &mut self,
+        value: &Spread,
+        bindings: &'p [Named],
+        (body, want): (&'p Node, Want),
+        names: &Names<'p>,
+    ) -> Work<Option<Spread>> {
+        if self.untraceable.contains(&bindings.as_ptr()) {
+            return Ok(None);
+        }
+        let held = self.budget.held();
+        let traced = Tracer::new(self, names).trace(value, bindings, body, want);
+        match traced.and_then(|(formula, result)| {
+            formula.work_out(&result, &self.sweep_all(&formula.sources)?, self.budget)
+        }) {
+            Ok(spread) => Ok(Some(spread)),
+            Err(Stop::Halt(halt)) => Err(halt),
+            Err(Stop::Unfit) => {
+                self.budget.release_to(held);
+                self.untraceable.insert(bindings.as_ptr());
+                Ok(None)
+            }
+        }
+    }
+
+    fn sweep_all(&mut self, sources: &[Source]) -> Traced<Vec<Rc<Joint>>> {
+        let mut rows = 1_usize;
+        let sweep = |source: &Source| {
+            let joint = match source {
+                Source::Number(joint) => joint.clone(),
+                Source::Pool(_, queries) if queries.is_empty() => Rc::new(Joint::nothing_read()),
+                Source::Pool(plan, queries) => {
+                    let outer = self.budget.limit_to(MOST_WORK);
+                    let joint = self.joint(plan, queries.clone());
+                    self.budget.lift_limit(outer);
+                    joint.map_err(|_| Stop::Unfit)?
+                }
+            };
+            rows = rows.saturating_mul(joint.len());
+            if rows > MOST_ROWS { Err(Stop::Unfit) } else { Ok(joint) }
+        };
+        sources.iter().map(sweep).collect()
+    }
+}

@@ -1,0 +1,318 @@
+//! Runs a `let` once with columns in place of the numbers that are left to chance.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::columns::{Column, Formula, Step};
+use super::{Source, Stop, Traced};
+use crate::odds::spread::Spread;
+use crate::odds::sweep::{Joint, Query, width};
+use crate::odds::walk::{Calculator, Names, STEP};
+use crate::rules::operator::Operator;
+use crate::rules::pool::{Score, Selections};
+use crate::rules::program::{Kind, Named, Node, picked};
+use crate::rules::reading::Reading;
+use crate::rules::text::{Builder, same_text};
+use crate::rules::value::{Value, Want};
+use crate::syntax::tree::Comparator;
+use crate::syntax::with_stack;
+
+/// Ends the trace of a definition that calls itself.
+const MOST_NODES: usize = 1_000;
+
+/// A value whose plain numbers and texts are known. What is not known stands where a pool would.
+pub(super) type Symbol = Value<Unknown>;
+
+#[derive(Clone, Debug)]
+pub(super) enum Unknown {
+    Number(Column),
+    /// The column has places among the formula's texts.
+    Text(Column),
+    /// What some selections keep of each of some sources.
+    Pool(Rc<[(usize, Selections)]>, Option<Rc<Score>>),
+}
+
+pub(super) struct Tracer<'c, 'p> {
+    calculator: &'c mut Calculator<'p>,
+    outer: &'c Names<'p>,
+    /// The names declared since the trace began, the newest last.
+    locals: Vec<Symbol>,
+    formula: Formula,
+    nodes: usize,
+}
+
+impl<'c, 'p> Tracer<'c, 'p> {
+    pub fn new(calculator: &'c mut Calculator<'p>, outer: &'c Names<'p>) -> Self {
+        Tracer { calculator, outer, locals: Vec::with_capacity(16), formula: Formula::default(), nodes: 0 }
+    }
+
+    /// `first` is the value of the first of `bindings`.
+    pub fn trace(
+        mut self,
+        first: &Spread,
+        bindings: &'p [Named],
+        body: &'p Node,
+        want: Want,
+    ) -> Traced<(Formula, Symbol)> {
+        let mut names = self.outer.clone();
+        for (at, binding) in bindings.iter().enumerate() {
+            let is_unknown = |&age: &usize| age < at && self.locals[at - 1 - age].holds_pool();
+            let symbol = if at == 0 {
+                self.source(first, binding)?
+            } else if binding.uses.iter().any(is_unknown) {
+                self.symbol(&binding.value, binding.want)?
+            } else {
+                let value = self.calculator.spread(&binding.value, &names, binding.want)?;
+                self.source(&value, binding)?
+            };
+            // What is unknown is never read from here.
+            names = names.with_value(Spread::Certain(symbol.map_pools(&mut |_| Value::Number(0))));
+            self.locals.push(symbol);
+        }
+        let result = self.symbol(body, want)?;
+        Ok((self.formula, result))
+    }
+
+    fn source(&mut self, value: &Spread, binding: &Named) -> Traced<Symbol> {
+        let source = self.formula.sources.len();
+        match value {
+            Spread::Certain(Value::Pool(pool)) if !pool.plan.has_names() => {
+                self.formula.sources.push(Source::Pool(pool.plan.clone(), Vec::new()));
+                Ok(Value::Pool(Unknown::Pool([(source, Selections::new())].into(), pool.score.clone())))
+            }
+            // A number that is used once is added in one step by the general walk, not row by row.
+            Spread::Numbers(numbers) if !binding.is_used_once => {
+                self.formula
+                    .sources
+                    .push(Source::Number(Rc::new(Joint::of(numbers, self.calculator.budget)?)));
+                Ok(self.number(Step::Cell { source, cell: 0 }))
+            }
+            _ => known(value),
+        }
+    }
+
+    fn symbol(&mut self, node: &'p Node, want: Want) -> Traced<Symbol> {
+        self.nodes += 1;
+        if self.nodes > MOST_NODES {
+            return Err(Stop::Unfit);
+        }
+        self.calculator.budget.spend(STEP)?;
+        let symbol = with_stack(|| self.step(node, want))?;
+        if want == Want::Total { self.settle(symbol) } else { Ok(symbol) }
+    }
+
+    fn step(&mut self, node: &'p Node, want: Want) -> Traced<Symbol> {
+        match &*node.kind {
+            Kind::Constant(value) => Ok(value.widen()),
+            Kind::Local(age) => match age.checked_sub(self.locals.len()) {
+                None => Ok(self.locals[self.locals.len() - 1 - age].clone()),
+                Some(age) => known(self.outer.get(age).value().ok_or(Stop::Unfit)?),
+            },
+            Kind::Refine(pool, modifiers) => {
+                let mut parts = self.parts(pool)?;
+                let numbers = modifiers.numbers.iter().map(|number| self.known_number(number));
+                let refinement = modifiers.resolve(&numbers.collect::<Traced<SmallVec<[i64; 4]>>>()?)?;
+                if !refinement.selections.is_empty() {
+                    let [(source, first)] = &*parts else { return Err(Stop::Unfit) };
+                    let Source::Pool(plan, _) = &self.formula.sources[*source] else {
+                        return Err(Stop::Unfit);
+                    };
+                    if self.calculator.cancels_dice(plan) {
+                        return Err(Stop::Unfit);
+                    }
+                    parts = [(*source, first.iter().chain(&refinement.selections).copied().collect())].into();
+                }
+                Ok(Value::Pool(Unknown::Pool(parts, refinement.score.map(Rc::new))))
+            }
+            Kind::Union(pools) => {
+                let parts = pools.iter().map(|pool| self.parts(pool)).collect::<Traced<Vec<_>>>()?.concat();
+                if parts.len() > MOST_NODES {
+                    Err(Stop::Unfit)
+                } else {
+                    Ok(Value::Pool(Unknown::Pool(parts.into(), None)))
+                }
+            }
+            Kind::Read(pool, reading) => {
+                let parts = self.parts(pool)?;
+                self.read(&parts, reading)
+            }
+            Kind::Binary(operator, left, right) => {
+                let (left, right) = (self.symbol(left, Want::Total)?, self.symbol(right, Want::Total)?);
+                self.binary(*operator, &left, &right)
+            }
+            Kind::Build(builder, parts) => {
+                let parts = parts.iter().map(|part| self.symbol(part, builder.wants(want)));
+                let parts = parts.collect::<Traced<SmallVec<[Symbol; 4]>>>()?;
+                if !matches!(builder, Builder::Record(_)) && parts.iter().any(Symbol::holds_pool) {
+                    return Err(Stop::Unfit);
+                }
+                self.calculator.budget.hold(8 * parts.iter().map(Symbol::text_bytes).sum::<usize>())?;
+                Ok(builder.build(&parts)?)
+            }
+            Kind::Field(record, field) => Ok(self.symbol(record, want)?.field(field)?.clone()),
+            Kind::Let(bindings, body) => {
+                let outer = self.locals.len();
+                for binding in bindings {
+                    let value = self.symbol(&binding.value, binding.want)?;
+                    self.locals.push(value);
+                }
+                let value = self.symbol(body, want);
+                self.locals.truncate(outer);
+                value
+            }
+            Kind::Pick(place, options) => {
+                let option = picked(options, self.known_number(place)?)?;
+                self.symbol(option, want)
+            }
+            Kind::If { condition, then, otherwise } => match *self.symbol(condition, Want::Total)?.total() {
+                Value::Number(truth) => self.symbol(if truth == 0 { otherwise } else { then }, want),
+                Value::Pool(Unknown::Number(truth)) => {
+                    let (then, otherwise) = (self.symbol(then, want)?, self.symbol(otherwise, want)?);
+                    self.choose(truth, &then, &otherwise)
+                }
+                _ => Err(Stop::Unfit),
+            },
+            Kind::Call { definition, arguments } => self.call(*definition, arguments, want),
+            Kind::Shown(value, _) | Kind::Watched(value) => self.symbol(value, want),
+            _ => Err(Stop::Unfit),
+        }
+    }
+
+    fn call(&mut self, definition: usize, arguments: &'p [Option<Node>], want: Want) -> Traced<Symbol> {
+        let (definition, mut inner) = (self.calculator.program.definition(definition), Vec::new());
+        for (parameter, argument) in definition.parameters.iter().zip(arguments) {
+            let (want, (given, is_default)) =
+                (parameter.want.ok_or(Stop::Unfit)?, parameter.source(argument, false, true));
+            let value =
+                if is_default { self.among(&mut inner, given, want) } else { self.symbol(given, want) }?;
+            // An unknown value is in no domain.
+            parameter.admit(&value)?;
+            inner.push(value);
+        }
+        self.among(&mut inner, &definition.body, want)
+    }
+
+    /// `node`, which knows no names but `locals`.
+    fn among(&mut self, locals: &mut Vec<Symbol>, node: &'p Node, want: Want) -> Traced<Symbol> {
+        std::mem::swap(&mut self.locals, locals);
+        let symbol = self.symbol(node, want);
+        std::mem::swap(&mut self.locals, locals);
+        symbol
+    }
+
+    fn known_number(&mut self, node: &'p Node) -> Traced<i64> {
+        Ok(self.symbol(node, Want::Total)?.number()?)
+    }
+
+    fn parts(&mut self, pool: &'p Node) -> Traced<Rc<[(usize, Selections)]>> {
+        match self.symbol(pool, Want::Dice)?.total() {
+            Value::Pool(Unknown::Pool(parts, _)) => Ok(parts.clone()),
+            _ => Err(Stop::Unfit),
+        }
+    }
+
+    fn settle(&mut self, symbol: Symbol) -> Traced<Symbol> {
+        match symbol {
+            Value::Pool(Unknown::Pool(parts, score)) => {
+                self.read(&parts, &score.as_deref().copied().map_or(Reading::Sum, Reading::Score))
+            }
+            Value::Record(record) => {
+                let fields = record.values.iter().map(|field| self.settle(field.clone()));
+                Ok(Value::record(&record.names, fields.collect::<Traced<_>>()?)?)
+            }
+            _ => Ok(symbol),
+        }
+    }
+
+    fn read(&mut self, parts: &[(usize, Selections)], reading: &Reading) -> Traced<Symbol> {
+        let [(source, selections)] = parts else {
+            let mut sum = Some(Value::Number(0)).filter(|_| reading.is_additive()).ok_or(Stop::Unfit)?;
+            for part in parts.chunks(1) {
+                let added = self.read(part, reading)?;
+                sum = self.binary(Operator::Add, &sum, &added)?;
+            }
+            return Ok(sum);
+        };
+        let Source::Pool(_, queries) = &mut self.formula.sources[*source] else { return Err(Stop::Unfit) };
+        let query = Query { selections: selections.clone(), reading: reading.clone() };
+        let known = queries.iter().position(|known| *known == query);
+        let first = width(&queries[..known.unwrap_or(queries.len())]);
+        queries.extend(known.is_none().then_some(query));
+        let cells =
+            (first..first + reading.cells()).map(|cell| self.number(Step::Cell { source: *source, cell }));
+        Ok(reading.shaped(cells))
+    }
+
+    fn binary(&mut self, operator: Operator, left: &Symbol, right: &Symbol) -> Traced<Symbol> {
+        if !(left.holds_pool() || right.holds_pool()) {
+            self.calculator.budget.spend(40 * left.text_bytes().min(right.text_bytes()))?;
+            return Ok(operator.on_values(left, right)?);
+        }
+        let compares_text = matches!(operator, Operator::Compare(Comparator::Equal | Comparator::NotEqual));
+        match (self.column(left)?, self.column(right)?) {
+            (Unknown::Number(left), Unknown::Number(right)) => {
+                Ok(self.number(Step::Binary(operator, left, right)))
+            }
+            (Unknown::Text(left), Unknown::Text(right)) if compares_text => {
+                Ok(self.number(Step::Binary(operator, left, right)))
+            }
+            _ => Err(Stop::Unfit),
+        }
+    }
+
+    fn choose(&mut self, truth: Column, then: &Symbol, otherwise: &Symbol) -> Traced<Symbol> {
+        if let (Value::Record(then), Value::Record(otherwise)) = (then, otherwise)
+            && then.names == otherwise.names
+        {
+            let fields =
+                then.values.iter().zip(&otherwise.values).map(|(one, other)| self.choose(truth, one, other));
+            return Ok(Value::record(&then.names, fields.collect::<Traced<_>>()?)?);
+        }
+        Ok(Value::Pool(match (self.column(then)?, self.column(otherwise)?) {
+            (Unknown::Number(one), Unknown::Number(other)) => {
+                Unknown::Number(self.formula.add(Step::If(truth, one, other)))
+            }
+            (Unknown::Text(one), Unknown::Text(other)) => {
+                Unknown::Text(self.formula.add(Step::If(truth, one, other)))
+            }
+            _ => return Err(Stop::Unfit),
+        }))
+    }
+
+    /// A number or a text as a column, even if it is known.
+    fn column(&mut self, symbol: &Symbol) -> Traced<Unknown> {
+        match symbol {
+            Value::Number(number) => Ok(Unknown::Number(self.formula.add(Step::Constant(*number)))),
+            Value::Text(text) => {
+                let place = self.place_of(text)?;
+                Ok(Unknown::Text(self.formula.add(Step::Constant(place as i64))))
+            }
+            Value::Pool(unknown) => Ok(unknown.clone()),
+            Value::Record(_) => Err(Stop::Unfit),
+        }
+    }
+
+    /// Texts are compared by their places, so no two may differ only in case.
+    fn place_of(&mut self, text: &Arc<str>) -> Traced<usize> {
+        let texts = &mut self.formula.texts;
+        self.calculator.budget.spend(40 * texts.len() * text.len())?;
+        match texts.iter().position(|known| same_text(known, text)) {
+            Some(place) => Some(place).filter(|&place| texts[place] == *text).ok_or(Stop::Unfit),
+            None => {
+                texts.push(text.clone());
+                Ok(texts.len() - 1)
+            }
+        }
+    }
+
+    fn number(&mut self, step: Step) -> Symbol {
+        Value::Pool(Unknown::Number(self.formula.add(step)))
+    }
+}
+
+fn known(value: &Spread) -> Traced<Symbol> {
+    let value = value.certain().filter(|value| !value.holds_pool()).ok_or(Stop::Unfit)?;
+    Ok(value.map_pools(&mut |_| Value::Number(0)))
+}

@@ -1,0 +1,113 @@
+//! A kernel for the total of some places in a pool's order: `4d6kh3`, `pool(2d8, 3d6)kh2`, `nth`.
+//!
+//! While all the dice in play are alike, the only state is how many have shown. So the states
+//! are the rows of one array, and nothing is looked up.
+
+use super::binomial::{Hits, Split};
+use super::layout::{DieKind, Layout, Role};
+use super::{Joint, Query};
+use crate::odds::budget::{Budget, Work};
+use crate::odds::vector::{add_scaled, scale};
+use crate::rules::reading::Reading;
+
+/// The work of moving one row to another, apart from its length.
+const MOVE: usize = 12;
+
+/// A pool of one size, of which one additive reading takes `take` dice after passing `skip`.
+pub(super) struct Ranks<'a> {
+    pub layout: &'a Layout,
+    pub reading: &'a Reading,
+    pub skip: usize,
+    pub take: usize,
+    /// The least that a face is worth, and how much more the most is.
+    least: i64,
+    span: usize,
+    /// A kind that is in play from the first step. The others are like it once they come in.
+    leader: &'a DieKind,
+}
+
+impl<'a> Ranks<'a> {
+    pub fn of(layout: &'a Layout, queries: &'a [Query]) -> Option<Ranks<'a>> {
+        let ([start], [gate], [Query { reading, .. }]) = (&layout.starts[..], &layout.gates[..], queries)
+        else {
+            return None;
+        };
+        let worths = layout.faces.iter().map(|&(value, _)| reading.worth(value));
+        let (least, most, (skip, take)) = (worths.clone().min()?, worths.max()?, start.windows[0]);
+        least.checked_mul(take as i64).and(most.checked_mul(take as i64))?;
+        let leader = layout.kinds.iter().find(|kind| kind.splits[0].hit > 0.0)?;
+        let follows = |kind: &DieKind| {
+            let mut in_play = kind.splits.iter().zip(&leader.splits).skip_while(|(own, _)| own.hit == 0.0);
+            kind.gate.is_some() == (layout.pool_gates == 1) && in_play.all(|(own, led)| own.is_like(*led))
+        };
+        let span = most.abs_diff(least);
+        (gate.role == Role::Selects
+            && reading.is_additive()
+            && take > 0
+            && layout.is_dense(span)
+            && layout.kinds.iter().all(follows))
+        .then_some(Ranks {
+            layout,
+            reading,
+            skip: skip as usize,
+            take: take as usize,
+            least,
+            span: span as usize,
+            leader,
+        })
+    }
+
+    /// How many are taken of the first `shown` dice.
+    fn taken(&self, shown: usize) -> usize {
+        shown.saturating_sub(self.skip)
+    }
+
+    /// Where the row for `shown` dice starts. It has a cell for each total of those taken.
+    fn row(&self, shown: usize) -> usize {
+        let taken = self.taken(shown);
+        shown.saturating_add((taken * taken.saturating_sub(1) / 2).saturating_mul(self.span))
+    }
+
+    pub fn sweep(&self, budget: &mut Budget) -> Work<Joint> {
+        let (layout, reach) = (self.layout, self.skip + self.take);
+        budget.hold(self.row(reach + 1).saturating_mul(8))?;
+        budget.afford((reach * reach / 2 * MOVE).saturating_mul(layout.faces.len() - 1))?;
+        let mut rows = vec![0.0; self.row(reach + 1)];
+        rows[0] = layout.starts[0].chance;
+        let (mut hits, mut in_play) = (Hits::default(), 0);
+        // Of the worths passed so far, counted from the least.
+        let (mut low, mut high) = (self.span, 0);
+        for (step, (&(value, _), &split)) in layout.faces.iter().zip(&self.leader.splits).enumerate() {
+            let most_shown = in_play.min(reach - 1);
+            let kinds = layout.kinds.iter().zip(&layout.starts[0].dice);
+            in_play = kinds
+                .filter(|(kind, _)| kind.splits[step] != Split::NEVER)
+                .map(|(_, &dice)| dice as usize)
+                .sum();
+            let worth = self.reading.worth(value).abs_diff(self.least) as usize;
+            budget.spend(8 * in_play + reach)?;
+            hits.start(split, in_play - most_shown, reach);
+            // From the fullest row back, so that no row is read after it has been added to.
+            for shown in (0..=most_shown).rev() {
+                let taken = self.taken(shown);
+                let (first, last) = (taken * low, taken * high);
+                budget.spend(2 * reach + (reach - shown) * (MOVE + (last - first) / 2))?;
+                let next_row = self.row(shown + 1);
+                let (earlier, later) = rows.split_at_mut(next_row);
+                let totals = &mut earlier[self.row(shown)..][first..=last];
+                for to in shown + 1..=reach {
+                    let chance =
+                        if to == reach { hits.at_least(to - shown) } else { hits.exactly(to - shown) };
+                    if chance > 0.0 {
+                        let at = self.row(to) - next_row + first + (self.taken(to) - taken) * worth;
+                        add_scaled(&mut later[at..], totals, chance);
+                    }
+                }
+                scale(totals, hits.exactly(0));
+                hits.add_die(split);
+            }
+            (low, high) = (low.min(worth), high.max(worth));
+        }
+        Joint::of_totals(self.least * self.take as i64, &rows[self.row(reach)..], layout.tail, budget)
+    }
+}

@@ -1,0 +1,139 @@
+//! A kernel for sets, straights and the like among dice that are all alike: `widest_set(30d10)`.
+//!
+//! If the number of dice were Poisson, each face's count would be too, and independent of the
+//! others. So each state of the readings holds an array over the dice used so far, a face adds to
+//! it as in a sum, and the end keeps only the cases that used all the dice.
+
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+
+use super::layout::Layout;
+use super::{Joint, Query, width};
+use crate::odds::budget::{Budget, LOOKUP, Work};
+use crate::odds::strip::{FLOOR, both};
+use crate::odds::vector::add_scaled;
+use crate::rules::reading::Reading;
+
+/// The readings' states side by side, then zeros.
+type Cells = [i64; 4];
+
+#[derive(Default)]
+struct Layer {
+    /// Each state with the fewest dice that reach it.
+    states: IndexMap<Cells, usize, FxBuildHasher>,
+    /// For each state, a weight for each number of dice used.
+    weights: Vec<f64>,
+}
+
+pub(super) struct Sets<'a> {
+    layout: &'a Layout,
+    queries: &'a [Query],
+    /// The one kind that is left to chance. The others always show one face.
+    thrown: usize,
+}
+
+impl<'a> Sets<'a> {
+    pub fn of(layout: &'a Layout, queries: &'a [Query]) -> Option<Sets<'a>> {
+        let mut thrown = (0..layout.kinds.len())
+            .filter(|&kind| layout.kinds[kind].chances.iter().filter(|&&chance| chance > 0.0).count() != 1);
+        let reads_sets =
+            |query: &Query| !query.reading.is_additive() && !matches!(query.reading, Reading::Sides(_));
+        let (Some(thrown), None) = (thrown.next(), thrown.next()) else { return None };
+        (layout.starts.len() == 1
+            && layout.gates.is_empty()
+            && queries.iter().all(reads_sets)
+            && width(queries) <= Cells::default().len()
+            && layout.kinds[thrown].chances.iter().any(|&chance| chance > 0.0))
+        .then_some(Sets { layout, queries, thrown })
+    }
+
+    pub fn sweep(&self, budget: &mut Budget) -> Work<Joint> {
+        let (layout, start) = (self.layout, &self.layout.starts[0]);
+        let (dice, width) = (start.dice[self.thrown] as usize, width(self.queries));
+        let (mut layer, mut next, held) = (Layer::default(), Layer::default(), budget.held());
+        layer.row(&Cells::default(), 0, dice, budget)?;
+        layer.weights[0] = 1.0;
+        let mut counts = Vec::new();
+        for (step, &(value, _)) in layout.faces.iter().enumerate() {
+            let is_last = step + 1 == layout.faces.len();
+            let fixed = (0..layout.kinds.len())
+                .filter(|&kind| kind != self.thrown && layout.kinds[kind].chances[step] > 0.0);
+            let fixed: u64 = fixed.map(|kind| start.dice[kind]).sum();
+            budget.spend(16 * dice)?;
+            poisson(dice as f64 * layout.kinds[self.thrown].chances[step], dice, &mut counts);
+            for ((cells, &fewest), weights) in layer.states.iter().zip(layer.weights.chunks(dice + 1)) {
+                let room = dice - fewest;
+                budget.spend((room + 1) * (LOOKUP + room / 4))?;
+                let mut latest: Option<(Cells, usize)> = None;
+                for (count, &chance) in counts.iter().enumerate().take(room + 1) {
+                    let mut stepped = *cells;
+                    self.step(&mut stepped, value, count as i64 + fixed as i64, is_last)?;
+                    // Neighbouring counts mostly lead to one state.
+                    let at = match latest {
+                        Some((same, at)) if same == stepped => at,
+                        _ => latest.insert((stepped, next.row(&stepped, fewest + count, dice, budget)?)).1,
+                    };
+                    let sums = &mut next.weights[at * (dice + 1)..][fewest + count..=dice];
+                    add_scaled(sums, &weights[fewest..=dice - count], chance);
+                }
+            }
+            std::mem::swap(&mut layer, &mut next);
+            next.states.clear();
+            next.weights.clear();
+            budget.release_to(held + 2 * layer.states.len() * row_bytes(dice));
+        }
+        let ends = layer
+            .states
+            .keys()
+            .zip(layer.weights.chunks(dice + 1))
+            .map(|(cells, weights)| (&cells[..width], weights[dice]));
+        let whole: f64 = ends.clone().map(|(_, weight)| weight).sum();
+        let rows = ends
+            .filter(|&(_, weight)| weight > 0.0)
+            .map(|(cells, weight)| (cells, both(weight / whole, start.chance)));
+        Ok(Joint::sorted(rows.collect(), width, layout.tail))
+    }
+
+    fn step(&self, mut cells: &mut [i64], value: i64, count: i64, is_last: bool) -> Work<()> {
+        for Query { reading, .. } in self.queries {
+            let own;
+            (own, cells) = cells.split_at_mut(reading.cells());
+            reading.step(own, value, count)?;
+            if is_last {
+                reading.close(own);
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Layer {
+    /// The place of the state, which `used` dice can reach.
+    fn row(&mut self, cells: &Cells, used: usize, dice: usize, budget: &mut Budget) -> Work<usize> {
+        if let Some((row, _, fewest)) = self.states.get_full_mut(cells) {
+            *fewest = used.min(*fewest);
+            return Ok(row);
+        }
+        budget.hold(row_bytes(dice))?;
+        self.weights.resize(self.weights.len() + dice + 1, 0.0);
+        Ok(self.states.insert_full(*cells, used).0)
+    }
+}
+
+fn row_bytes(dice: usize) -> usize {
+    2 * (80 + 8 * dice)
+}
+
+/// Weights in proportion to the chances of 0 to `most`, built outward from the likeliest.
+fn poisson(mean: f64, most: usize, weights: &mut Vec<f64>) {
+    weights.clear();
+    weights.resize(if mean > 0.0 { most + 1 } else { 1 }, 1.0);
+    let likeliest = (mean as usize).min(most);
+    (likeliest + 1..weights.len())
+        .for_each(|count| weights[count] = both(weights[count - 1], mean / count as f64));
+    (0..likeliest)
+        .rev()
+        .for_each(|count| weights[count] = both(weights[count + 1], (count + 1) as f64 / mean));
+    let sum: f64 = weights.iter().sum();
+    weights.iter_mut().for_each(|weight| *weight = (*weight / sum).max(FLOOR));
+}
