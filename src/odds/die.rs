@@ -2,7 +2,8 @@
 //! what remains is negligible.
 
 use super::budget::{Budget, Work};
-use super::numbers::{Numbers, Tally};
+use super::gather::Tally;
+use super::numbers::Numbers;
 use super::strip::Strip;
 use crate::rules::die::DieRule;
 use crate::rules::reading::Reading;

@@ -4,7 +4,8 @@ use std::rc::Rc;
 
 use super::budget::Work;
 use super::die::standing_face;
-use super::numbers::{Numbers, Tally};
+use super::gather::Tally;
+use super::numbers::Numbers;
 use super::spread::{Outcome, Spread};
 use super::walk::{Calculator, Names, STEP};
 use crate::rules::die::DieRule;

@@ -9,6 +9,7 @@ mod die;
 mod draw;
 mod each;
 mod formula;
+mod gather;
 mod named;
 mod numbers;
 mod plan;

@@ -2,9 +2,8 @@
 
 use std::hash::{Hash, Hasher};
 
-use rustc_hash::FxHashMap;
-
-use super::budget::{Budget, LOOKUP, Work};
+use super::budget::{Budget, Work};
+use super::gather::Tally;
 use super::strip::{Strip, both};
 use crate::rules::operator::Operator;
 use crate::syntax::Fault;
@@ -24,10 +23,6 @@ pub(super) enum Layout {
     /// Sorted.
     Sparse(Vec<(i64, f64)>),
 }
-
-/// Gathers chances by total, in any order.
-#[derive(Default)]
-pub(super) struct Tally(FxHashMap<i64, f64>);
 
 /// The tail of two independent rolls together.
 pub(super) fn either(one: f64, other: f64) -> f64 {
@@ -200,30 +195,6 @@ impl Numbers {
             }
         }
         tally.finish(either(self.tail, other.tail), budget)
-    }
-}
-
-impl Tally {
-    pub fn add(&mut self, total: i64, chance: f64, budget: &mut Budget) -> Work<()> {
-        if chance > 0.0 {
-            let known = self.0.len();
-            *self.0.entry(total).or_default() += chance;
-            // A table that has outgrown the processor's cache is several times slower.
-            budget.spend(if known > 100_000 { LOOKUP * 2 } else { LOOKUP / 4 })?;
-            budget.hold((self.0.len() - known) * 48)?;
-        }
-        Ok(())
-    }
-
-    pub fn bytes(&self) -> usize {
-        self.0.len() * 48
-    }
-
-    pub fn finish(self, tail: f64, budget: &mut Budget) -> Work<Numbers> {
-        budget.spend(self.0.len() * LOOKUP)?;
-        let mut outcomes: Vec<(i64, f64)> = self.0.into_iter().collect();
-        outcomes.sort_unstable_by_key(|&(total, _)| total);
-        Numbers::from_sorted(outcomes, tail, budget)
     }
 }
 

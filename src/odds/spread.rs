@@ -6,7 +6,8 @@ use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
 use super::budget::{Budget, LOOKUP, Work};
-use super::numbers::{Numbers, Tally};
+use super::gather::Tally;
+use super::numbers::Numbers;
 use super::plan::Pool;
 use super::strip::both;
 use crate::rules::value::Value;

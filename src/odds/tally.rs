@@ -4,7 +4,8 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::budget::{Budget, Work};
-use super::numbers::{Numbers, Tally};
+use super::gather::Tally;
+use super::numbers::Numbers;
 use super::plan::Plan;
 use super::spread::{Mixture, Outcome, Spread};
 use super::walk::{Calculator, Names, STEP};

@@ -24,8 +24,10 @@ use trace::Tracer;
 
 /// Past this many ways, the general walk does better: it merges them as it goes.
 const MOST_ROWS: usize = 1 << 17;
-/// For sweeping one pool. Some of its readings may lie in branches that the general walk never enters.
+/// For sweeping one pool.
 const MOST_WORK: u64 = 20_000_000;
+/// The same where some readings lie in branches, which the general walk sweeps for one at a time.
+const MOST_WORK_ON_BRANCHES: u64 = 500_000;
 
 /// The names from which tracing has failed, so that it is not tried for every outcome around them.
 pub(super) type Untraceable = FxHashSet<*const Named>;
@@ -33,7 +35,7 @@ pub(super) type Untraceable = FxHashSet<*const Named>;
 /// Something that is independent of all the others.
 enum Source {
     Number(Rc<Joint>),
-    Pool(Rc<Plan>, Vec<Query>),
+    Pool { plan: Rc<Plan>, queries: Vec<Query>, is_read_in_branch: bool },
 }
 
 /// Why a trace stopped.
@@ -85,9 +87,13 @@ impl<'p> Calculator<'p> {
         let sweep = |source: &Source| {
             let joint = match source {
                 Source::Number(joint) => joint.clone(),
-                Source::Pool(_, queries) if queries.is_empty() => Rc::new(Joint::nothing_read()),
-                Source::Pool(plan, queries) => {
-                    let outer = self.budget.limit_to(MOST_WORK);
+                Source::Pool { queries, .. } if queries.is_empty() => Rc::new(Joint::nothing_read()),
+                Source::Pool { plan, queries, is_read_in_branch } => {
+                    let outer = self.budget.limit_to(if *is_read_in_branch {
+                        MOST_WORK_ON_BRANCHES
+                    } else {
+                        MOST_WORK
+                    });
                     let joint = self.joint(plan, queries.clone());
                     self.budget.lift_limit(outer);
                     joint.map_err(|_| Stop::Unfit)?

@@ -41,11 +41,20 @@ pub(super) struct Tracer<'c, 'p> {
     locals: Vec<Symbol>,
     formula: Formula,
     nodes: usize,
+    /// How many `if`s that are left to chance lie around the node being traced.
+    branches: usize,
 }
 
 impl<'c, 'p> Tracer<'c, 'p> {
     pub fn new(calculator: &'c mut Calculator<'p>, outer: &'c Names<'p>) -> Self {
-        Tracer { calculator, outer, locals: Vec::with_capacity(16), formula: Formula::default(), nodes: 0 }
+        Tracer {
+            calculator,
+            outer,
+            locals: Vec::with_capacity(16),
+            formula: Formula::default(),
+            nodes: 0,
+            branches: 0,
+        }
     }
 
     /// `first` is the value of the first of `bindings`.
@@ -79,7 +88,11 @@ impl<'c, 'p> Tracer<'c, 'p> {
         let source = self.formula.sources.len();
         match value {
             Spread::Certain(Value::Pool(pool)) if !pool.plan.has_names() => {
-                self.formula.sources.push(Source::Pool(pool.plan.clone(), Vec::new()));
+                self.formula.sources.push(Source::Pool {
+                    plan: pool.plan.clone(),
+                    queries: Vec::new(),
+                    is_read_in_branch: false,
+                });
                 Ok(Value::Pool(Unknown::Pool([(source, Selections::new())].into(), pool.score.clone())))
             }
             // A number that is used once is added in one step by the general walk, not row by row.
@@ -116,7 +129,7 @@ impl<'c, 'p> Tracer<'c, 'p> {
                 let refinement = modifiers.resolve(&numbers.collect::<Traced<SmallVec<[i64; 4]>>>()?)?;
                 if !refinement.selections.is_empty() {
                     let [(source, first)] = &*parts else { return Err(Stop::Unfit) };
-                    let Source::Pool(plan, _) = &self.formula.sources[*source] else {
+                    let Source::Pool { plan, .. } = &self.formula.sources[*source] else {
                         return Err(Stop::Unfit);
                     };
                     if self.calculator.cancels_dice(plan) {
@@ -169,7 +182,9 @@ impl<'c, 'p> Tracer<'c, 'p> {
             Kind::If { condition, then, otherwise } => match *self.symbol(condition, Want::Total)?.total() {
                 Value::Number(truth) => self.symbol(if truth == 0 { otherwise } else { then }, want),
                 Value::Pool(Unknown::Number(truth)) => {
+                    self.branches += 1;
                     let (then, otherwise) = (self.symbol(then, want)?, self.symbol(otherwise, want)?);
+                    self.branches -= 1;
                     self.choose(truth, &then, &otherwise)
                 }
                 _ => Err(Stop::Unfit),
@@ -235,10 +250,13 @@ impl<'c, 'p> Tracer<'c, 'p> {
             }
             return Ok(sum);
         };
-        let Source::Pool(_, queries) = &mut self.formula.sources[*source] else { return Err(Stop::Unfit) };
+        let Source::Pool { queries, is_read_in_branch, .. } = &mut self.formula.sources[*source] else {
+            return Err(Stop::Unfit);
+        };
         let query = Query { selections: selections.clone(), reading: reading.clone() };
         let known = queries.iter().position(|known| *known == query);
         let first = width(&queries[..known.unwrap_or(queries.len())]);
+        *is_read_in_branch |= known.is_none() && self.branches > 0;
         queries.extend(known.is_none().then_some(query));
         let cells =
             (first..first + reading.cells()).map(|cell| self.number(Step::Cell { source: *source, cell }));

@@ -1,0 +1,100 @@
+//! Gathers chances by total, in any order.
+
+use rustc_hash::FxHashMap;
+
+use super::budget::{Budget, LOOKUP, Work};
+use super::numbers::Numbers;
+
+/// The array may have this many cells, and `GAPS` more for each total in it.
+const SMALL: usize = 64;
+const GAPS: usize = 8;
+
+/// Totals near the first go in an array, and the rest in a table.
+#[derive(Default)]
+pub(super) struct Tally {
+    first: i64,
+    near: Vec<f64>,
+    /// How many cells of `near` are not 0.
+    filled: usize,
+    far: FxHashMap<i64, f64>,
+}
+
+impl Tally {
+    #[inline]
+    pub fn add(&mut self, total: i64, chance: f64, budget: &mut Budget) -> Work<()> {
+        if chance <= 0.0 {
+            return Ok(());
+        }
+        budget.spend(LOOKUP / 4)?;
+        let at = total.checked_sub(self.first).and_then(|at| usize::try_from(at).ok());
+        let Some(sum) = at.and_then(|at| self.near.get_mut(at)) else {
+            return self.add_outside(total, chance, budget);
+        };
+        self.filled += usize::from(*sum == 0.0);
+        *sum += chance;
+        Ok(())
+    }
+
+    fn add_outside(&mut self, total: i64, chance: f64, budget: &mut Budget) -> Work<()> {
+        if self.near.is_empty() {
+            self.first = total;
+        }
+        let (length, distance) = (self.near.len(), total.abs_diff(self.first));
+        // It at least doubles, so that totals in a row do not each move it.
+        let more = distance.saturating_add(1).max(length.max(8) as u64);
+        let first = if total < self.first { self.first.checked_sub_unsigned(more) } else { Some(self.first) };
+        if let Some(first) =
+            first.filter(|_| more.saturating_add(length as u64) <= (SMALL + GAPS * self.filled) as u64)
+        {
+            budget.hold(8 * more as usize)?;
+            let at = if first < self.first { 0 } else { length };
+            self.near.splice(at..at, std::iter::repeat_n(0.0, more as usize));
+            self.first = first;
+            return self.add(total, chance, budget);
+        }
+        let known = self.far.len();
+        *self.far.entry(total).or_default() += chance;
+        // A table that has outgrown the processor's cache is several times slower.
+        budget.spend(if known > 100_000 { LOOKUP * 2 } else { 0 })?;
+        budget.hold((self.far.len() - known) * 48)
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.near.len() * 8 + self.far.len() * 48
+    }
+
+    pub fn finish(self, tail: f64, budget: &mut Budget) -> Work<Numbers> {
+        budget.spend(self.near.len() * 4 + self.far.len() * LOOKUP)?;
+        let mut outcomes = Vec::with_capacity(self.filled + self.far.len());
+        for (at, &chance) in self.near.iter().enumerate().filter(|&(_, &chance)| chance > 0.0) {
+            outcomes.push((self.first + at as i64, chance));
+        }
+        outcomes.extend(self.far);
+        Numbers::from_unsorted(outcomes, tail, budget)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
+
+    use super::*;
+
+    #[test]
+    fn totals_are_gathered_wherever_they_fall() {
+        let scattered = (0..600).map(|step| (step * 37 % 501) - 250);
+        for totals in [
+            vec![i64::MAX, i64::MIN, i64::MAX - 1, i64::MAX],
+            vec![i64::MIN + 1, i64::MIN, 0],
+            scattered.collect(),
+        ] {
+            let (mut tally, mut expected, budget) =
+                (Tally::default(), BTreeMap::new(), &mut Budget::default());
+            for total in totals {
+                tally.add(total, 0.25, budget).unwrap();
+                *expected.entry(total).or_insert(0.0) += 0.25;
+            }
+            assert!(tally.finish(0.0, budget).unwrap().outcomes().eq(expected));
+        }
+    }
+}
