@@ -5,9 +5,12 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from pathlib import Path
 
+from large_store import SERVERS, fill, round_trips
 from measure import (
     HERE,
+    TARGET,
     TEOSEL,
     Contender,
     Timing,
@@ -168,7 +171,25 @@ def games() -> None:
         sys.exit(f"{call} was simulated.")
 
 
-TABLES = [odds, rolls, chart, processes, growth, games]
+def store() -> None:
+    head("Store", "MB", "median ms", "99th percentile", "slowest")
+    with tempfile.TemporaryDirectory(dir=TARGET) as folder:
+        for name, servers in [
+            ("None", None),
+            ("One channel", 0),
+            ("A million rolls, 10,000 servers", SERVERS),
+        ]:
+            path = Path(folder, f"{servers}.db")
+            if servers is None:
+                times, size = round_trips(path, "2d6 + 7 + 1d20", "roll", "-"), 0
+            else:
+                fill(path, servers)
+                times, size = round_trips(path, "axe_7 + 1d20"), path.stat().st_size
+            picked = (times[(len(times) - 1) * share // 100] for share in [50, 99, 100])
+            row(name, f"{size / 1e6:.0f}", *(f"{time:.2f}" for time in picked))
+
+
+TABLES = [odds, rolls, chart, processes, growth, games, store]
 
 if __name__ == "__main__":
     known = {table.__name__: table for table in TABLES}

@@ -6,7 +6,7 @@ use super::{Command, CommandOption, Data, Does, OptionKind, Outside, Reply};
 use crate::report::markup::{Line, LineKind, Rank, Style};
 use crate::roll::Scripted;
 use crate::rules::{Library, compile};
-use crate::syntax::{Code, Example, Fault, Game, Slot, Span, Vocabulary, nearest};
+use crate::syntax::{Code, Example, Fault, Game, Slot, Span, nearest};
 
 pub(super) static GAMES: Command = Command {
     name: "games",
@@ -28,7 +28,7 @@ fn run(text: &str, outside: Outside) -> Result<Reply, Fault> {
     if found.is_empty() {
         return Err(near_miss(text, "No game fits that. `!games` lists them all.", &[], &outside.library));
     }
-    let is_all = found.len() == outside.library.games.len();
+    let is_all = found.len() == outside.library.games().len();
     let mut lines = if is_all { index(&found) } else { found.iter().map(|game| summary(game)).collect() };
     let hint = "`!help` and a name explains that game. `!games` and a word searches the titles.";
     lines.push(Line::new(LineKind::Small, Rank::Context).prose(hint));
@@ -37,11 +37,11 @@ fn run(text: &str, outside: Outside) -> Result<Reply, Fault> {
 
 /// Refuses `text`, and suggests the game or the one of `others` that it is most like.
 pub(super) fn near_miss(text: &str, message: &str, others: &[&str], library: &Library) -> Fault {
-    let span = Span { start: 0, end: text.len() };
-    let titles: Vec<String> = library.games.iter().map(|game| game.title.to_lowercase()).collect();
+    let span = Span::new(0, text.len());
+    let titles: Vec<String> = library.games().iter().map(|game| game.title.to_lowercase()).collect();
     let words = titles.iter().flat_map(|title| title.split([' ', ':']).chain([title.as_str()]));
     let known =
-        library.games.iter().map(|game| game.name.it.as_str()).chain(others.iter().copied()).chain(words);
+        library.games().iter().map(|game| game.name.it.as_str()).chain(others.iter().copied()).chain(words);
     let fault = Fault::new(Code::UnknownName, message).at(span);
     nearest(&text.trim().to_lowercase(), known)
         .into_iter()
@@ -72,7 +72,8 @@ pub(crate) fn explain(game: &Game, library: &Arc<Library>, examples: usize) -> R
     let told = |slot: &Slot| {
         slot.default.iter().fold(slot.name.clone(), |name, default| format!("{name} = {default}"))
     };
-    let parameters: Vec<String> = library.slots(&game.name.it).unwrap_or_default().iter().map(told).collect();
+    let parameters: Vec<String> =
+        library.sight().slots(&game.name.it).unwrap_or_default().iter().map(told).collect();
     let aliases = game.aliases.iter().map(|alias| format!(", or `{alias}`"));
     let call = format!("`{}({})`{}", game.name.it, parameters.join(", "), aliases.collect::<String>());
     let mut lines = vec![Line::default().strong(game.full_title()), Line::default().prose(&call)];

@@ -1,7 +1,7 @@
 //! `help`
 
 use super::{COMMANDS, Command, CommandOption, Data, Does, OptionKind, Outside, Reply, games};
-use crate::report::markup::{Line, LineKind, Rank, Style};
+use crate::report::markup::Line;
 use crate::syntax::Fault;
 
 pub(super) static HELP: Command = Command {
@@ -13,7 +13,7 @@ pub(super) static HELP: Command = Command {
         help: "A command, a game, or dice",
         kind: OptionKind::Text { required: false },
     }],
-    examples: &[("roll", "more ways to roll"), ("dice", "every modifier")],
+    examples: &[("roll", "more ways to roll"), ("dice", "every modifier"), ("commands", "every command")],
     does: Does::Explain,
     refusal: "No help.",
     run,
@@ -35,7 +35,7 @@ const DICE: [&str; 9] = [
 const EXAMPLES: usize = 4;
 
 pub(super) fn topics<'a>() -> impl Iterator<Item = &'a str> {
-    COMMANDS.iter().map(|command| command.name).chain(["dice"])
+    COMMANDS.iter().map(|command| command.name).chain(["dice", "commands"])
 }
 
 fn run(text: &str, outside: Outside) -> Result<Reply, Fault> {
@@ -43,6 +43,7 @@ fn run(text: &str, outside: Outside) -> Result<Reply, Fault> {
     let found = library.game(&topic).map_or_else(|| library.games_about(&topic), |game| vec![game]);
     let lines = match (topic.as_str(), Command::find(&topic), &found[..]) {
         ("", ..) => overview(),
+        ("commands" | "all", ..) => commands(),
         ("dice" | "notation" | "modifiers", ..) => {
             let rules = DICE.into_iter().map(|rule| Line::default().prose(rule));
             std::iter::once(Line::default().strong("Dice and their modifiers")).chain(rules).collect()
@@ -56,32 +57,36 @@ fn run(text: &str, outside: Outside) -> Result<Reply, Fault> {
                 .collect()
         }
         _ => {
-            let topics: Vec<&str> = topics().collect();
             let message =
-                format!("The topics are `{}`, and each game that `!games` lists.", topics.join("`, `"));
-            return Err(games::near_miss(text, &message, &topics, library));
+                "The topics are `dice`, `commands`, each command, and each game that `!games` lists.";
+            return Err(games::near_miss(text, message, &topics().collect::<Vec<_>>(), library));
         }
     };
     Ok(Reply::new(lines, Data::Words))
 }
 
 fn example(name: &str, text: &str, does: &str) -> Line {
-    let mut line = Line::default();
-    line.push(Style::Code, format!("!{name} {text}").trim_end());
-    line.plain(" ").plain(does)
+    Line::default().code(format!("!{name} {text}").trim_end()).plain(" ").plain(does)
 }
 
+/// Short enough for one screen of a phone.
 fn overview() -> Vec<Line> {
-    let mut lines = vec![Line::default().strong("Teosel").plain(" rolls dice and knows their exact odds.")];
-    for command in COMMANDS {
-        let shown = command.examples.iter().take(if command.name == HELP.name { 2 } else { 1 });
-        lines.extend(shown.map(|(text, does)| example(command.name, text, does)));
-    }
-    lines.push(
-        Line::new(LineKind::Small, Rank::Context)
-            .prose("`!r` is short for `!roll`. `!help` and a game's name explains that game."),
-    );
-    lines
+    vec![
+        Line::default().strong("Teosel").plain(" rolls dice and knows their exact odds."),
+        example("r", "1d20+5", "rolls"),
+        example("odds", "1d20+5 vs 15", "gives the chance"),
+        example("name", "", "gives an Old English name"),
+        example("save", "axe = 1d12+3", "keeps a roll"),
+        Line::small().prose("More: `!help roll`, `!help commands`, `!games`"),
+    ]
+}
+
+fn commands() -> Vec<Line> {
+    let all = COMMANDS.iter().map(|command| example(command.name, "", command.summary));
+    all.chain([
+        Line::small().prose("Each is a slash command too. `!help` and a name explains a command or a game.")
+    ])
+    .collect()
 }
 
 fn command_help(command: &Command) -> Vec<Line> {

@@ -2,32 +2,43 @@
 //!
 //! Slash commands, `help` and the command line are all made from [`COMMANDS`].
 
+mod again;
+mod campaign;
 mod compare;
 mod complete;
 mod fit;
 pub(crate) mod games;
 mod help;
+mod history;
+mod inline;
 mod name;
 mod need;
 mod odds;
+mod pages;
 mod question;
 mod reply;
+mod reroll;
 mod roll;
 mod rounds;
+mod saved;
+mod secret;
+mod settings;
 mod take;
+mod thrown;
 
 use std::sync::Arc;
 
+pub(crate) use campaign::{Campaign, Host, MOST_FILE_BYTES};
 pub(crate) use complete::completions;
 pub(crate) use odds::View;
-pub(crate) use reply::{Data, File, Picture, Reply, Views};
+pub(crate) use reply::{Audience, Button, Data, File, Menu, Picture, Reply, Views};
 
 use crate::odds::Budget;
 use crate::roll::FaceSource;
 use crate::rules::Library;
-use crate::syntax::Fault;
+use crate::syntax::{Code, Fault};
 
-pub(crate) static COMMANDS: [&Command; 10] = [
+pub(crate) static COMMANDS: [&Command; 20] = [
     &roll::ROLL,
     &odds::ODDS,
     &compare::COMPARE,
@@ -37,8 +48,22 @@ pub(crate) static COMMANDS: [&Command; 10] = [
     &fit::FIT,
     &name::NAME,
     &games::GAMES,
+    &saved::save::SAVE,
+    &saved::list::SAVED,
+    &saved::forget::FORGET,
+    &secret::SECRET,
+    &secret::GM,
+    &secret::BLIND,
+    &history::HISTORY,
+    &settings::SETTINGS,
+    &saved::transfer::EXPORT,
+    &saved::transfer::IMPORT,
     &help::HELP,
 ];
+
+/// Only a button gives these. Their text starts with the number of a roll in the channel's history.
+static BUTTON_COMMANDS: [&Command; 6] =
+    [&again::AGAIN, &again::ODDS_OF, &reroll::CHOOSE, &reroll::REROLL, &secret::PEEK, &secret::REVEAL];
 
 pub(crate) struct Command {
     pub name: &'static str,
@@ -60,6 +85,26 @@ pub(crate) enum Does {
     /// May take seconds, and draws a chart.
     Calculate,
     Explain,
+    /// Works with what is stored, and answers the asker alone where it can.
+    Keep,
+    /// The same, but has to check saved texts, which may take seconds.
+    Save,
+    /// Throws dice that the channel must not see.
+    Whisper,
+}
+
+impl Does {
+    pub fn is_private(self) -> bool {
+        matches!(self, Does::Keep | Does::Save | Does::Whisper)
+    }
+
+    fn takes_rolls(self) -> bool {
+        matches!(self, Does::Throw | Does::Calculate | Does::Whisper)
+    }
+
+    pub fn is_slow(self) -> bool {
+        matches!(self, Does::Calculate | Does::Save)
+    }
 }
 
 pub(crate) struct CommandOption {
@@ -77,6 +122,13 @@ pub(crate) enum OptionKind {
     },
     /// Each value with its label.
     Choice(&'static [(&'static str, &'static str)]),
+    /// If it is on, its name is its value.
+    Switch,
+    Player,
+    /// Adds nothing to the text: see [`Host::file`].
+    File,
+    /// Its name goes before its value.
+    Named(&'static OptionKind),
 }
 
 #[derive(Clone)]
@@ -90,6 +142,7 @@ pub(crate) struct Outside<'a> {
     pub faces: &'a mut dyn FaceSource,
     pub library: Arc<Library>,
     pub budget: Budget,
+    pub campaign: Option<&'a Campaign<'a>>,
     /// Told how many of how many rolls have their odds.
     pub progress: Box<dyn FnMut(usize, usize) + 'a>,
 }
@@ -100,12 +153,31 @@ impl<'a> Outside<'a> {
             faces,
             library: Library::built_in(),
             budget: Budget::default(),
+            campaign: None,
             progress: Box::new(|_, _| {}),
         }
+    }
+
+    fn campaign(&self) -> Result<&'a Campaign<'a>, Fault> {
+        self.campaign.ok_or_else(|| Fault::new(Code::System, "Nothing can be stored here."))
     }
 }
 
 impl Command {
+    /// For a command that is never typed.
+    const fn unlisted(
+        name: &'static str,
+        does: Does,
+        refusal: &'static str,
+        run: fn(&str, Outside) -> Result<Reply, Fault>,
+    ) -> Command {
+        Command { name, aliases: &[], summary: "", options: &[], examples: &[], does, refusal, run }
+    }
+
+    pub fn of_button(name: &str) -> Option<&'static Command> {
+        BUTTON_COMMANDS.into_iter().find(|command| command.name == name).or_else(|| Command::find(name))
+    }
+
     pub fn find(name: &str) -> Option<&'static Command> {
         let is_named = |command: &&Command| {
             command.aliases.iter().chain([&command.name]).any(|known| known.eq_ignore_ascii_case(name))
@@ -133,14 +205,39 @@ impl Request {
 
     /// For a line that can only be meant for the bot: a command, or else a roll.
     pub fn parse_or_roll(line: &str) -> Request {
-        Request::parse(line).unwrap_or_else(|| match line.trim() {
-            "" => Request { command: &help::HELP, text: String::new() },
-            text => Request { command: &roll::ROLL, text: text.to_owned() },
-        })
+        // "Take [[1d6]] damage" is no command.
+        Request::parse(line)
+            .filter(|request| request.command.does != Does::Calculate || !line.contains("[["))
+            .unwrap_or_else(|| match line.trim() {
+                "" => Request { command: &help::HELP, text: String::new() },
+                text => Request { command: &roll::ROLL, text: text.to_owned() },
+            })
     }
 
-    pub fn answer(&self, outside: Outside) -> Reply {
-        (self.command.run)(&self.text, outside).unwrap_or_else(|fault| self.refuse(fault))
+    /// For a message that is not addressed to the bot. Its reply is empty if it holds no rolls.
+    pub fn inline(message: &str) -> Option<Request> {
+        inline::spans(message).next().map(|_| Request { command: &inline::INLINE, text: message.to_owned() })
+    }
+
+    pub fn answer(&self, mut outside: Outside) -> Reply {
+        let library = outside
+            .campaign
+            .filter(|_| self.command.does.takes_rolls())
+            .map(|campaign| campaign.library(&self.text, &outside.library));
+        if let Some(Ok(library)) = &library {
+            outside.library = library.clone();
+        }
+        (self.command.run)(&self.text, outside).unwrap_or_else(|fault| {
+            let may_be_saved = matches!(library, Some(Err(_))) && fault.code() == Code::UnknownName;
+            let lost = || {
+                Fault::new(
+                    Code::System,
+                    "This name is not built in, and saved rolls cannot be reached just now.",
+                )
+                .at(fault.span())
+            };
+            self.refuse(if may_be_saved { lost() } else { fault })
+        })
     }
 
     pub fn refuse(&self, fault: Fault) -> Reply {

@@ -27,10 +27,8 @@ pub(super) static NAME: Command = Command {
 fn run(text: &str, outside: Outside) -> Result<Reply, Fault> {
     let (count, gender) = read_words(text)?;
     let draws = format!("{}#name(\"{}\")", count.unwrap_or(1), gender.unwrap_or("any"));
-    // The places in a fault would be in `draws`, which the user has not typed.
-    let unplaced = |fault: Fault| Fault::new(fault.code(), fault.message());
-    let program = compile(&draws, outside.library).map_err(unplaced)?;
-    let results = crate::roll::roll(&program, outside.faces).map_err(unplaced)?;
+    let program = compile(&draws, outside.library).map_err(Fault::unplaced)?;
+    let results = crate::roll::roll(&program, outside.faces).map_err(Fault::unplaced)?;
     let names: Vec<Settled> = results.into_iter().flatten().map(|rolled| rolled.value).collect();
     Ok(Reply::new(names.iter().map(line).collect::<Result<_, _>>()?, Data::Names(names)))
 }
@@ -40,7 +38,7 @@ fn read_words(text: &str) -> Result<(Option<u32>, Option<&'static str>), Fault> 
     for word in text.split([' ', ',', '\n', '\t', '\u{a0}']).filter(|word| !word.is_empty()) {
         let start = nom::Offset::offset(text, word);
         let refuse =
-            |code, message: &str| Err(Fault::new(code, message).at(Span { start, end: start + word.len() }));
+            |code, message: &str| Err(Fault::new(code, message).at(Span::new(start, start + word.len())));
         let is_repeat = match word.to_lowercase().trim_end_matches('.') {
             "f" | "female" | "woman" | "women" | "girl" | "girls" => gender.replace("f").is_some(),
             "m" | "male" | "man" | "men" | "boy" | "boys" => gender.replace("m").is_some(),

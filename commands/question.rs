@@ -76,7 +76,7 @@ impl<'a> Words<'a> {
     pub fn refuse(self, message: impl Into<String>) -> Fault {
         let start = self.text.len() - self.rest().len();
         let end = start + self.rest().split(is_gap).next().map_or(0, str::len);
-        Fault::new(Code::Argument, message).at(Span { start, end })
+        Fault::new(Code::Argument, message).at(Span::new(start, end))
     }
 }
 

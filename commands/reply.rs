@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::View;
+use super::{Command, Request, View};
 use crate::chart::Chart;
 use crate::odds::Series;
 use crate::report::fault;
@@ -15,7 +15,52 @@ pub(crate) struct Reply {
     pub picture: Option<Picture>,
     pub file: Option<File>,
     pub views: Option<Views>,
+    pub buttons: Vec<Button>,
+    pub menu: Option<Menu>,
+    pub audience: Audience,
     pub data: Data,
+}
+
+#[derive(Clone)]
+pub(crate) enum Audience {
+    /// Whoever can see where it was asked.
+    Channel,
+    Asker,
+    /// The channel gets only the notice and its buttons.
+    Hidden {
+        asker: bool,
+        master: Option<u64>,
+        notice: Line,
+        buttons: Vec<Button>,
+    },
+}
+
+#[derive(Clone)]
+pub(crate) struct Button {
+    pub label: &'static str,
+    /// Its text is short.
+    pub request: Request,
+    pub only_for: Option<u64>,
+    /// Whether its answer takes the place of the message that it is under.
+    pub replaces: bool,
+}
+
+/// A list to pick from. The values picked are added to the text of the button's request.
+pub(crate) struct Menu {
+    pub button: Button,
+    /// Each value with its label.
+    pub choices: Vec<(String, String)>,
+}
+
+impl Button {
+    pub fn new(label: &'static str, command: &'static Command, text: impl ToString) -> Button {
+        Button {
+            label,
+            request: Request { command, text: text.to_string() },
+            only_for: None,
+            replaces: false,
+        }
+    }
 }
 
 pub(crate) struct File {
@@ -32,6 +77,8 @@ pub(crate) struct Views {
     pub rolls: String,
     pub current: View,
     pub offered: Vec<View>,
+    /// For anyone else, the rolls would mean something else.
+    pub only_for: Option<u64>,
 }
 
 pub(crate) struct Picture {
@@ -61,7 +108,20 @@ pub(crate) enum Data {
 
 impl Reply {
     pub fn new(lines: Vec<Line>, data: Data) -> Reply {
-        Reply { lines, picture: None, file: None, views: None, data }
+        Reply {
+            lines,
+            picture: None,
+            file: None,
+            views: None,
+            buttons: Vec::new(),
+            menu: None,
+            audience: Audience::Channel,
+            data,
+        }
+    }
+
+    pub fn words(lines: impl IntoIterator<Item = Line>) -> Reply {
+        Reply::new(lines.into_iter().collect(), Data::Words)
     }
 
     pub fn refusal(lead: &str, fault: Fault, typed: &str) -> Reply {

@@ -1,8 +1,9 @@
 //! `roll`
 
-use super::{Command, CommandOption, Data, Does, OptionKind, Outside, Reply};
+use super::thrown::Thrown;
+use super::{Command, CommandOption, Does, OptionKind, Outside, Reply, inline};
 use crate::rules::compile;
-use crate::syntax::Fault;
+use crate::syntax::{Fault, starts_dice};
 
 pub(super) static ROLL: Command = Command {
     name: "roll",
@@ -22,6 +23,7 @@ pub(super) static ROLL: Command = Command {
         ("10d10>=8!", "successes on 8+, and 10s explode"),
         ("7d10kh4t7ds10", "keep four, 7+ succeeds, 10s count twice"),
         ("2d6r2", "reroll 1s and 2s once"),
+        ("I leap [[1d20+3]] feet", "inside a sentence; any message can do this"),
         ("4dF+2", "four dice of -1, 0 and +1"),
     ],
     does: Does::Throw,
@@ -30,11 +32,12 @@ pub(super) static ROLL: Command = Command {
 };
 
 fn run(text: &str, outside: Outside) -> Result<Reply, Fault> {
-    let program = compile(text, outside.library)?;
-    let results = crate::roll::roll(&program, outside.faces)?;
-    let lines = crate::report::roll::lines(&program.rolls, &results);
-    let rolls = program.rolls.iter().zip(results).flat_map(|(roll, results)| {
-        results.into_iter().map(|rolled| (rolled.value, roll.typed.comment.clone()))
-    });
-    Ok(Reply::new(lines, Data::Rolls(rolls.collect())))
+    let program = compile(text, outside.library.clone());
+    // Dice that open the text were meant to be rolled, so they cannot pass as prose.
+    if program.is_err() && !starts_dice(text.trim_start()) && inline::spans(text).next().is_some() {
+        return inline::roll(text, inline::spans(text).collect(), outside);
+    }
+    let thrown = Thrown::new(text, program?, outside.faces)?;
+    let lines = thrown.lines();
+    Ok(thrown.publish(lines, outside.campaign))
 }

@@ -33,6 +33,8 @@ mod odds;
 mod report;
 mod roll;
 mod rules;
+#[cfg(feature = "bot")]
+mod store;
 mod syntax;
 #[cfg(test)]
 mod tests;

@@ -25,6 +25,8 @@ impl Run {
 fn piped(arguments: &[&str], input: &[u8]) -> Run {
     let mut command = Command::new(env!("CARGO_BIN_EXE_teosel"));
     command.args(arguments).env_clear().stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let store = tempfile::tempdir().unwrap();
+    command.env("DATABASE_URL", format!("sqlite:{}/teosel.db", store.path().display()));
     let mut child = command.spawn().unwrap();
     child.stdin.take().unwrap().write_all(input).unwrap();
     let output = child.wait_with_output().unwrap();

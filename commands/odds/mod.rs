@@ -104,5 +104,7 @@ fn run(text: &str, mut outside: Outside) -> Result<Reply, Fault> {
         View::HitPoints => hit_points::reply(&question)?,
     };
     let offered = View::ALL.into_iter().filter(|view| view.suits(&question)).collect();
-    Ok(Reply { views: Some(Views { rolls: words.rest().to_owned(), current, offered }), ..reply })
+    let only_for =
+        outside.campaign.filter(|_| question.program.is_personal()).map(|campaign| campaign.player);
+    Ok(Reply { views: Some(Views { rolls: words.rest().to_owned(), current, offered, only_for }), ..reply })
 }

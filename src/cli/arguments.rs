@@ -11,6 +11,7 @@ use crate::commands::{COMMANDS, Command, Does, OptionKind, Request};
 pub(super) enum Task {
     Prompt,
     Discord,
+    Backup(PathBuf),
     One(Request),
     /// The command, for each line of standard input.
     EachLine(Request),
@@ -20,6 +21,9 @@ pub(super) enum Task {
 pub(super) fn read(arguments: impl Iterator<Item = OsString>) -> (Task, Settings) {
     let matches = program().get_matches_from(words_last(arguments));
     let Some((name, matches)) = matches.subcommand() else { return (Task::Prompt, settings(&matches)) };
+    if let Some(file) = optional(matches, "copy") {
+        return (Task::Backup(file), settings(matches));
+    }
     let Some(command) = Command::find(name) else { return (Task::Discord, settings(matches)) };
     let words = matches
         .get_many::<OsString>("words")
@@ -47,7 +51,7 @@ fn settings(matches: &ArgMatches) -> Settings {
 
 fn program() -> clap::Command {
     let discord = clap::Command::new("discord").about("Run the Discord bot").after_help(
-        "Environment:\n  DISCORD_TOKEN    The bot's token\n  DISCORD_API_URL  A REST proxy or a test server to use in place of Discord",
+        "Environment:\n  DISCORD_TOKEN    The bot's token\n  DISCORD_API_URL  A REST proxy or a test server to use in place of Discord\n  DATABASE_URL     sqlite:FILE or postgres://…; by default, a file in your data folder",
     );
     clap::Command::new("teosel")
         .version(env!("CARGO_PKG_VERSION"))
@@ -70,6 +74,11 @@ fn program() -> clap::Command {
                 .help("Throw the same dice on every run"),
         )
         .subcommands(COMMANDS.map(subcommand))
+        .subcommand(
+            clap::Command::new("backup")
+                .about("Copy the SQLite store to a new file, even while it is in use")
+                .arg(Arg::new("copy").value_name("FILE").required(true).value_parser(value_parser!(PathBuf))),
+        )
         .subcommand(discord)
 }
 
@@ -90,6 +99,9 @@ fn subcommand(command: &'static Command) -> clap::Command {
             OptionKind::Text { .. } => {
                 words = words.help(format!("{}; or - for each line of standard input", option.help))
             }
+            OptionKind::File => words = words.help(option.help).value_name("FILE"),
+            // These are typed as words.
+            OptionKind::Switch | OptionKind::Player | OptionKind::Named(_) => {}
             OptionKind::Count { .. } => flags.push(flag.value_name("N").allow_negative_numbers(true)),
             OptionKind::Choice(choices) => {
                 let values: Vec<&str> = choices.iter().map(|&(value, _)| value).collect();
@@ -114,7 +126,7 @@ fn subcommand(command: &'static Command) -> clap::Command {
                 .value_parser(value_parser!(PathBuf))
                 .help("Write the chart to a file"),
         ),
-        Does::Explain => None,
+        Does::Explain | Does::Keep | Does::Save | Does::Whisper => None,
     });
     flags.extend((command.name == "odds").then(|| {
         Arg::new("csv")
@@ -126,6 +138,7 @@ fn subcommand(command: &'static Command) -> clap::Command {
     clap::Command::new(command.name)
         .visible_aliases(command.aliases)
         .about(command.summary)
+        .hide(command.does == Does::Whisper || command.name == "settings")
         .after_help(format!("Examples:{}", examples.collect::<String>()))
         .arg(words)
         .args(flags)

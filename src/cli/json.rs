@@ -35,6 +35,8 @@ enum Answer<'a> {
     },
     Words {
         text: String,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        file: Option<&'a str>,
     },
     Refusal {
         error: Refusal<'a>,
@@ -112,7 +114,7 @@ pub(super) fn write(out: &mut impl Write, reply: &Reply) -> io::Result<()> {
             });
             Answer::Games { games: games.collect(), text: text() }
         }
-        Data::Words => Answer::Words { text: text() },
+        Data::Words => Answer::Words { text: text(), file: reply.file.as_ref().map(|file| &*file.text) },
         Data::Refusal { fault, typed } => {
             let (span, suggestion) = (fault.characters(typed), suggestion(fault, typed));
             let hint = suggestion.as_ref().map(|fix| format!(" Did you mean `{fix}`?")).unwrap_or_default();

@@ -1,6 +1,7 @@
 //! The `teosel` program: arguments or typed lines to a `Request`, and the `Reply` to the terminal.
 
 mod arguments;
+mod host;
 mod json;
 mod progress;
 mod prompt;
@@ -9,6 +10,9 @@ mod terminal;
 
 use std::io::{self, ErrorKind};
 use std::process::ExitCode;
+
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
 
 use arguments::Task;
 use session::Session;
@@ -19,15 +23,21 @@ const REFUSED: u8 = 2;
 /// Runs the `teosel` program. Not part of the library's interface.
 pub fn main() -> ExitCode {
     let (task, settings) = arguments::read(std::env::args_os());
-    let mut session = Session::new(settings);
+    // Only our own events: serenity's can hold tokens and users' text.
+    let ours = Targets::new().with_target("teosel", tracing::Level::INFO);
+    let log = tracing_subscriber::fmt::layer().with_writer(io::stderr).with_target(false);
+    tracing_subscriber::registry().with(log).with(ours).init();
+    let mut session = Session::new(settings, matches!(task, Task::Prompt));
     let outcome = match task {
         Task::Discord => return crate::discord::run(),
+        Task::Backup(file) => session.back_up(&file),
         Task::Prompt => prompt::run(&mut session),
         Task::One(request) => session.answer_alone(&request),
         Task::EachLine(request) => {
             prompt::each_line(|text| session.answer(&crate::commands::Request { text, ..request }))
         }
     };
+    session.close();
     match outcome {
         // A reader that has seen enough, like `head`, is no failure.
         Err(error) if error.kind() != ErrorKind::BrokenPipe => fail(&error),

@@ -51,7 +51,7 @@ fn answer(session: &mut Session, line: &str) -> io::Result<()> {
     }
     let name = command.split(char::is_whitespace).next().unwrap_or_default();
     let start = line.len() - command.len();
-    let span = Span { start, end: start + name.len() };
+    let span = Span::new(start, start + name.len());
     let fault = Fault::new(Code::UnknownName, "There is no such command; `!help` lists them.").at(span);
     let meant = nearest(&name.to_lowercase(), COMMANDS.map(|command| command.name));
     session.print(&Reply::refusal(

@@ -4,9 +4,10 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use super::progress::Progress;
-use super::{json, terminal};
+use super::{host, json, terminal};
 use crate::commands::{Outside, Reply, Request};
 use crate::roll::{Random, Scripted};
+use crate::store::Store;
 
 pub(super) struct Settings {
     pub json: bool,
@@ -20,13 +21,29 @@ pub(super) struct Session {
     settings: Settings,
     /// One stream for the whole run, so that a seed repeats all of it.
     random: Result<Random, crate::syntax::Fault>,
+    store: Store,
+    /// Only the prompt keeps a history. A script's rolls need no store.
+    keeps_rolls: bool,
     pub has_refused: bool,
 }
 
 impl Session {
-    pub fn new(settings: Settings) -> Session {
+    pub fn new(settings: Settings, keeps_rolls: bool) -> Session {
         let random = settings.seed.map_or_else(Random::from_system, |seed| Ok(Random::seeded(seed)));
-        Session { settings, random, has_refused: false }
+        Session { settings, random, store: Store::from_environment(), keeps_rolls, has_refused: false }
+    }
+
+    pub fn back_up(&self, file: &Path) -> io::Result<()> {
+        self.store.back_up(file).map_err(|down| io::Error::other(format!("no backup: {down}")))?;
+        writeln!(io::stdout(), "Copied the store to {}", file.display())
+    }
+
+    pub fn close(&self) {
+        if self.keeps_rolls && self.store.is_open() {
+            // A roll that is too old is never shown, so this can wait for the next run.
+            _ = self.store.expire(host::campaign(&self.store, true).now);
+        }
+        self.store.close();
     }
 
     /// One of several requests: a refusal keeps its place among the answers.
@@ -46,11 +63,16 @@ impl Session {
     }
 
     fn reply(&mut self, request: &Request) -> Reply {
+        let campaign = host::campaign(&self.store, self.keeps_rolls);
+        let campaign = Some(&campaign);
         match (&self.settings.dice, &mut self.random) {
-            (Some(faces), _) => request.answer(Outside::new(&mut Scripted::new(faces.clone()))),
+            (Some(faces), _) => {
+                request.answer(Outside { campaign, ..Outside::new(&mut Scripted::new(faces.clone())) })
+            }
             (None, Ok(random)) => {
                 let mut progress = Progress::new();
                 request.answer(Outside {
+                    campaign,
                     progress: Box::new(move |done, all| progress.show(done, all)),
                     ..Outside::new(random)
                 })
@@ -68,8 +90,12 @@ impl Session {
             save(path, file.text.as_bytes())?;
         }
         if !self.settings.json {
-            terminal::write(&mut anstream::stdout(), reply, is_styled(&io::stdout()))?;
             let unsaved = reply.file.as_ref().filter(|file| file.is_needed && self.settings.csv.is_none());
+            // Where the file is the answer, it comes alone, so that `>` can save it.
+            if let (Some(file), None) = (unsaved, &reply.picture) {
+                return io::stdout().write_all(file.text.as_bytes());
+            }
+            terminal::write(&mut anstream::stdout(), reply, is_styled(&io::stdout()))?;
             return unsaved.map_or(Ok(()), |file| write!(io::stdout(), "\n{}", file.text));
         }
         let mut out = BufWriter::new(io::stdout().lock());

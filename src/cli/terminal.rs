@@ -24,7 +24,7 @@ fn render(line: &Line, styled: bool) -> String {
             Style::Struck if !styled => return format!("~{text}~"),
             Style::Code if !styled => return format!("`{text}`"),
             _ if !styled => return text,
-            Style::Plain => base,
+            Style::Plain | Style::Player | Style::Channel => base,
             Style::Strong => base.bold(),
             Style::Struck => base.dimmed().strikethrough(),
             Style::Code => base.fg_color(Some(anstyle::AnsiColor::Cyan.into())),

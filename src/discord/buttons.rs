@@ -1,60 +1,102 @@
-//! The buttons under an `odds` reply, which switch its view.
+//! Buttons and lists, and what a click on one asks for.
 //!
-//! Nothing is stored, so they work after a restart: each button's id holds its view and one
-//! piece of the rolls, and a click brings the message with all its buttons.
+//! All of that is in their ids, so they work after a restart. An id is `do:`, `edit:` or `view:`,
+//! the one user that it is for or 0, and then the request.
 
 use serenity::all::{
-    ActionRowComponent, ButtonKind, ButtonStyle, ComponentInteraction, CreateActionRow, CreateButton,
+    ActionRowComponent, ButtonKind, ButtonStyle, ComponentInteraction, ComponentInteractionDataKind,
+    CreateActionRow, CreateButton, CreateSelectMenu, CreateSelectMenuKind, CreateSelectMenuOption,
 };
 
-use crate::commands::{Request, View, Views};
+use crate::commands::{Button, Command, Menu, Request, View, Views};
 
-/// An id has up to 100 UTF-16 units, of which `view:`, the view's word and two colons take the rest.
-const PIECE: usize = 84;
+/// In UTF-16 units.
+const LONGEST_ID: usize = 100;
 const IN_A_ROW: usize = 4;
 
-/// None, if the rolls are too long for the ids.
-pub(super) fn rows(views: &Views) -> Vec<CreateActionRow> {
-    let mut letters = views.rolls.chars().peekable();
-    let button = |view: &View| {
-        let mut units = 0;
-        let piece: String = std::iter::from_fn(|| {
-            letters.next_if(|letter| {
-                units += letter.len_utf16();
-                units <= PIECE
-            })
-        })
-        .collect();
-        let (word, label, _) = view.names();
-        let style = if *view == views.current { ButtonStyle::Primary } else { ButtonStyle::Secondary };
-        CreateButton::new(format!("view:{word}:{piece}:"))
-            .label(label)
-            .style(style)
-            .disabled(*view == views.current)
-    };
-    let buttons: Vec<CreateButton> = views.offered.iter().map(button).collect();
-    buttons
-        .chunks(IN_A_ROW)
-        .filter(|_| letters.peek().is_none())
-        .map(|row| CreateActionRow::Buttons(row.to_vec()))
-        .collect()
+pub(super) struct Click {
+    pub request: Request,
+    pub only_for: Option<u64>,
+    pub replaces: bool,
 }
 
-pub(super) fn request(click: &ComponentInteraction) -> Option<Request> {
-    let (word, _) = parts(&click.data.custom_id)?;
-    let view = View::ALL.into_iter().find(|view| view.names().0 == word)?;
+fn id(Button { request, only_for, replaces, .. }: &Button) -> String {
+    format!(
+        "{}:{}:{}:{}",
+        if *replaces { "edit" } else { "do" },
+        only_for.unwrap_or(0),
+        request.command.name,
+        request.text
+    )
+}
+
+fn in_rows(buttons: &[CreateButton]) -> Vec<CreateActionRow> {
+    buttons.chunks(IN_A_ROW).map(|row| CreateActionRow::Buttons(row.to_vec())).collect()
+}
+
+pub(super) fn rows(buttons: &[Button]) -> Vec<CreateActionRow> {
+    let button =
+        |button: &Button| CreateButton::new(id(button)).label(button.label).style(ButtonStyle::Secondary);
+    in_rows(&buttons.iter().map(button).collect::<Vec<_>>())
+}
+
+pub(super) fn list(Menu { button, choices }: &Menu) -> CreateActionRow {
+    let options = choices.iter().map(|(value, label)| CreateSelectMenuOption::new(label, value)).collect();
+    let list = CreateSelectMenu::new(id(button), CreateSelectMenuKind::String { options });
+    CreateActionRow::SelectMenu(list.placeholder(button.label).min_values(1).max_values(choices.len() as u8))
+}
+
+/// Each holds one piece of the rolls, and a click brings the message with all its buttons.
+/// There are none if the rolls are too long for that.
+pub(super) fn view_rows(views: &Views) -> Vec<CreateActionRow> {
+    let mut letters = views.rolls.chars().peekable();
+    let button = |view: &View| {
+        let (word, label, _) = view.names();
+        let mut id = format!("view:{}:{word}:", views.only_for.unwrap_or(0));
+        while let Some(letter) =
+            letters.next_if(|letter| id.encode_utf16().count() + letter.len_utf16() < LONGEST_ID)
+        {
+            id.push(letter);
+        }
+        let style = if *view == views.current { ButtonStyle::Primary } else { ButtonStyle::Secondary };
+        // The last colon keeps a space at the end of the piece.
+        CreateButton::new(id + ":").label(label).style(style).disabled(*view == views.current)
+    };
+    let buttons: Vec<CreateButton> = views.offered.iter().map(button).collect();
+    if letters.peek().is_none() { in_rows(&buttons) } else { Vec::new() }
+}
+
+pub(super) fn read(click: &ComponentInteraction) -> Option<Click> {
+    let [kind, user, name, text] = parts(&click.data.custom_id)?;
+    let request = match (kind, &click.data.kind) {
+        ("view", _) => {
+            View::ALL.into_iter().find(|view| view.names().0 == name)?.request(&view_rolls(click)?)
+        }
+        (_, ComponentInteractionDataKind::StringSelect { values }) => {
+            Request { command: Command::of_button(name)?, text: format!("{text} {}", values.join(" ")) }
+        }
+        _ => Request { command: Command::of_button(name)?, text: text.to_owned() },
+    };
+    Some(Click {
+        request,
+        only_for: Some(user.parse().ok()?).filter(|&user| user != 0),
+        replaces: kind != "do",
+    })
+}
+
+fn view_rolls(click: &ComponentInteraction) -> Option<String> {
     let pieces =
         click.message.components.iter().flat_map(|row| &row.components).map(|component| match component {
             ActionRowComponent::Button(button)
                 if let ButtonKind::NonLink { custom_id, .. } = &button.data =>
             {
-                Some(parts(custom_id)?.1)
+                parts(custom_id)?[3].strip_suffix(':')
             }
             _ => None,
         });
-    Some(view.request(&pieces.collect::<Option<String>>()?))
+    pieces.collect()
 }
 
-fn parts(id: &str) -> Option<(&str, &str)> {
-    id.strip_prefix("view:")?.strip_suffix(':')?.split_once(':')
+fn parts(id: &str) -> Option<[&str; 4]> {
+    id.splitn(4, ':').collect::<Vec<_>>().try_into().ok()
 }

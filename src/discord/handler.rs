@@ -2,24 +2,18 @@
 
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
 
 use serenity::all::{
-    Command, CommandInteraction, ComponentInteraction, Context, CreateInteractionResponse, EventHandler,
-    HttpError, Interaction, Message, Ready, UserId,
+    Command, CommandInteraction, ComponentInteraction, Context, EventHandler, HttpError, Interaction,
+    Message, MessageFlags, Ready, UserId,
 };
 use serenity::{Error, async_trait};
-use tokio::time::timeout;
 
+use super::asker::Asker;
+use super::delivery::{Pending, answer_message};
 use super::engine::Engine;
 use super::outgoing::Outgoing;
 use super::{buttons, slash, trigger};
-use crate::commands::Request;
-
-/// Discord allows three seconds for a first response, its journey included.
-const PATIENCE: Duration = Duration::from_millis(800);
-/// Replying to a message needs Read Message History.
-const CANNOT_REPLY: isize = 160_002;
 
 pub(super) struct Handler {
     engine: Engine,
@@ -45,17 +39,15 @@ impl EventHandler for Handler {
             return;
         }
         let own_id = self.own_id.get().map(|id| id.get());
-        let Some(request) = trigger::request(&message.content, own_id, message.guild_id.is_none()) else {
+        let settings = self.engine.settings(message.guild_id).await;
+        let Some(request) = trigger::request(&message.content, own_id, message.guild_id.is_none(), &settings)
+        else {
             return;
         };
-        let outgoing = self.engine.answer(request, message.author.id).await;
-        let mut sent =
-            message.channel_id.send_message(&context.http, outgoing.clone().message(Some(&message))).await;
-        if matches!(&sent, Err(Error::Http(HttpError::UnsuccessfulRequest(response))) if response.error.code == CANNOT_REPLY)
+        let outgoing = self.engine.answer(request, Asker::of_message(&message), &context.http).await;
+        if !outgoing.is_empty()
+            && let Err(error) = answer_message(&context.http, &message, outgoing).await
         {
-            sent = message.channel_id.send_message(&context.http, outgoing.message(None)).await;
-        }
-        if let Err(error) = sent {
             tracing::warn!(channel = %message.channel_id, "could not answer a message: {}", describe(&error));
         }
     }
@@ -65,7 +57,12 @@ impl EventHandler for Handler {
             Interaction::Command(command) => (command.channel_id, self.answer_slash(&context, command).await),
             Interaction::Component(click) => (click.channel_id, self.answer_click(&context, click).await),
             Interaction::Autocomplete(typing) => {
-                (typing.channel_id, typing.create_response(&context.http, slash::choices(&typing.data)).await)
+                let (data, asker) = (typing.data.clone(), asker(typing));
+                let choices = self
+                    .engine
+                    .with_campaign(asker, &context.http, move |campaign| slash::choices(&data, campaign));
+                let Some(choices) = choices.await else { return };
+                (typing.channel_id, typing.create_response(&context.http, choices).await)
             }
             _ => return,
         };
@@ -76,56 +73,44 @@ impl EventHandler for Handler {
 }
 
 impl Handler {
-    pub fn new() -> Handler {
-        Handler { engine: Engine::new(), own_id: OnceLock::new(), has_registered: AtomicBool::new(false) }
+    pub fn new(engine: Engine) -> Handler {
+        Handler { engine, own_id: OnceLock::new(), has_registered: AtomicBool::new(false) }
     }
 
     async fn answer_slash(&self, context: &Context, command: &CommandInteraction) -> Result<(), Error> {
         let Some(request) = slash::request(&command.data) else {
             let notice = Outgoing::notice("This bot has no such command. `/help` lists them.");
-            return command.create_response(&context.http, notice.response()).await;
+            return command.create_response(&context.http, notice.response(true)).await;
         };
-        let deferral = command.create_response(&context.http, Outgoing::deferral());
-        match self.in_time(request, command.user.id, deferral).await? {
-            (outgoing, true) => command.create_response(&context.http, outgoing.response()).await,
-            (outgoing, false) => command.edit_response(&context.http, outgoing.edit()).await.map(drop),
-        }
+        let mut asker = asker(command);
+        asker.is_private = request.command.does.is_private();
+        let pending =
+            Pending { id: command.id, token: &command.token, is_private: asker.is_private, replaces: false };
+        pending.answer(&context.http, self.engine.answer(request, asker, &context.http)).await
     }
 
     async fn answer_click(&self, context: &Context, click: &ComponentInteraction) -> Result<(), Error> {
-        let Some(request) = buttons::request(click) else {
-            return click
-                .create_response(
-                    &context.http,
-                    Outgoing::notice("This button does nothing here. Ask again.").response(),
-                )
-                .await;
+        let refuse = |words| click.create_response(&context.http, Outgoing::notice(words).response(true));
+        let Some(buttons::Click { request, only_for, replaces }) = buttons::read(click) else {
+            return refuse("This button does nothing here. Ask again.").await;
         };
-        let deferral = click.create_response(&context.http, CreateInteractionResponse::Acknowledge);
-        match self.in_time(request, click.user.id, deferral).await? {
-            (outgoing, true) => click.create_response(&context.http, outgoing.update()).await,
-            (outgoing, false) if outgoing.is_refusal => {
-                click.create_followup(&context.http, outgoing.follow_up()).await.map(drop)
-            }
-            (outgoing, false) => click.edit_response(&context.http, outgoing.edit()).await.map(drop),
+        if only_for.is_some_and(|user| user != click.user.id.get()) {
+            return refuse("This button is for whoever asked. Give the command yourself.").await;
         }
+        let mut asker =
+            Asker::of_interaction(&click.user, click.member.as_ref(), click.channel_id, click.guild_id);
+        let was_private = click.message.flags.is_some_and(|flags| flags.contains(MessageFlags::EPHEMERAL));
+        asker.is_private = if replaces { was_private } else { request.command.does.is_private() };
+        let pending = Pending { id: click.id, token: &click.token, is_private: asker.is_private, replaces };
+        pending.answer(&context.http, self.engine.answer(request, asker, &context.http)).await
     }
+}
 
-    /// The answer, and whether it came in time for a first response. If not, `deferral` has been sent.
-    async fn in_time(
-        &self,
-        request: Request,
-        user: UserId,
-        deferral: impl Future<Output = Result<(), Error>>,
-    ) -> Result<(Outgoing, bool), Error> {
-        let mut answer = std::pin::pin!(self.engine.answer(request, user));
-        if let Ok(outgoing) = timeout(PATIENCE, &mut answer).await {
-            return Ok((outgoing, true));
-        }
-        // The answer is awaited even if deferring fails, or its place would be freed while it still runs.
-        let (deferred, outgoing) = tokio::join!(deferral, answer);
-        deferred.map(|()| (outgoing, false))
-    }
+fn asker(command: &CommandInteraction) -> Asker {
+    let mut asker =
+        Asker::of_interaction(&command.user, command.member.as_deref(), command.channel_id, command.guild_id);
+    asker.attachment = command.data.resolved.attachments.values().next().map(|file| file.url.clone());
+    asker
 }
 
 /// An error without its URL, which can hold an interaction's token.

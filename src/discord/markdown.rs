@@ -80,6 +80,8 @@ fn render(lines: &[Line], most: Rank) -> String {
 fn styled(piece: &Piece) -> String {
     let (mark, text) = match piece.style {
         Style::Plain => return escape(&piece.text),
+        Style::Player => return format!("<@{}>", piece.text),
+        Style::Channel => return format!("<#{}>", piece.text),
         Style::Strong => ("**", escape(piece.text.trim())),
         Style::Struck => ("~~", escape(piece.text.trim())),
         Style::Code => ("`", as_code(piece.text.trim())),

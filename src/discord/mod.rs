@@ -1,6 +1,8 @@
 //! The Discord bot: events to a `Request`, and the `Reply` to a message.
 
+mod asker;
 mod buttons;
+mod delivery;
 mod engine;
 mod handler;
 pub(crate) mod markdown;

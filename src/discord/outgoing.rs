@@ -8,7 +8,8 @@ use serenity::all::{
 };
 
 use super::{buttons, markdown};
-use crate::commands::Reply;
+use crate::commands::{Audience, Button, Reply, Request};
+use crate::report::markup::{Line, Style};
 
 const LONGEST_ALT_TEXT: usize = 1_024;
 
@@ -19,11 +20,19 @@ pub(super) struct Outgoing {
     buttons: Vec<CreateActionRow>,
     /// Where it can, a refusal goes to its author alone.
     pub is_refusal: bool,
+    pub audience: Audience,
 }
 
 impl Outgoing {
     /// Draws the chart, so it belongs off the async threads.
-    pub fn new(reply: &Reply) -> Outgoing {
+    pub fn new(mut reply: Reply, prefix: &str) -> Outgoing {
+        for piece in reply.lines.iter_mut().flat_map(|line| &mut line.pieces) {
+            if piece.style == Style::Code && piece.text.strip_prefix('!').and_then(Request::parse).is_some() {
+                piece.text.replace_range(..1, prefix);
+            }
+        }
+        let mut rows = reply.views.as_ref().map(buttons::view_rows).unwrap_or_default();
+        rows.extend(buttons::rows(&reply.buttons).into_iter().chain(reply.menu.as_ref().map(buttons::list)));
         let message = markdown::message(&reply.lines);
         let chart = reply.picture.as_ref().map(|picture| {
             let mut units = 0;
@@ -43,14 +52,29 @@ impl Outgoing {
         Outgoing {
             content: message.content,
             files: chart.into_iter().chain(file).chain(overflow).collect(),
-            buttons: reply.views.as_ref().map(buttons::rows).unwrap_or_default(),
+            buttons: rows,
             is_refusal: reply.is_refusal(),
+            audience: reply.audience,
         }
     }
 
     /// The bot's own words.
     pub fn notice(words: &'static str) -> Outgoing {
-        Outgoing { content: words.to_owned(), files: Vec::new(), buttons: Vec::new(), is_refusal: true }
+        Outgoing {
+            content: words.to_owned(),
+            files: Vec::new(),
+            buttons: Vec::new(),
+            is_refusal: true,
+            audience: Audience::Channel,
+        }
+    }
+
+    pub fn of_lines(lines: Vec<Line>, buttons: Vec<Button>) -> Outgoing {
+        Outgoing::new(Reply { buttons, ..Reply::words(lines) }, "!")
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.content.is_empty()
     }
 
     pub fn message(self, replying_to: Option<&Message>) -> CreateMessage {
@@ -67,14 +91,15 @@ impl Outgoing {
         }
     }
 
-    pub fn response(self) -> CreateInteractionResponse {
-        CreateInteractionResponse::Message(self.response_message())
+    pub fn response(self, is_private: bool) -> CreateInteractionResponse {
+        let is_private = is_private || self.is_refusal;
+        CreateInteractionResponse::Message(self.response_message().ephemeral(is_private))
     }
 
     /// Takes the place of the message whose button was clicked, unless it is a refusal.
     pub fn update(self) -> CreateInteractionResponse {
         if self.is_refusal {
-            self.response()
+            self.response(true)
         } else {
             CreateInteractionResponse::UpdateMessage(self.response_message())
         }
@@ -85,20 +110,23 @@ impl Outgoing {
             .content(self.content)
             .add_files(self.files)
             .components(self.buttons);
-        message.ephemeral(self.is_refusal).allowed_mentions(nobody())
+        message.allowed_mentions(nobody())
     }
 
-    /// A refusal that comes after a click was acknowledged.
+    /// After the first response. Only a refusal is private.
     pub fn follow_up(self) -> CreateInteractionResponseFollowup {
         CreateInteractionResponseFollowup::new()
             .content(self.content)
             .add_files(self.files)
-            .ephemeral(true)
+            .components(self.buttons)
+            .ephemeral(self.is_refusal)
             .allowed_mentions(nobody())
     }
 
-    pub fn deferral() -> CreateInteractionResponse {
-        CreateInteractionResponse::Defer(CreateInteractionResponseMessage::new().allowed_mentions(nobody()))
+    pub fn deferral(is_private: bool) -> CreateInteractionResponse {
+        CreateInteractionResponse::Defer(
+            CreateInteractionResponseMessage::new().ephemeral(is_private).allowed_mentions(nobody()),
+        )
     }
 
     pub fn edit(self) -> EditInteractionResponse {

@@ -2,28 +2,39 @@
 
 use serenity::all::{
     CommandData, CommandDataOptionValue, CommandOptionType, CreateAutocompleteResponse, CreateCommand,
-    CreateCommandOption, CreateInteractionResponse,
+    CreateCommandOption, CreateInteractionResponse, InstallationContext, InteractionContext,
 };
 
-use crate::commands::{COMMANDS, Command, CommandOption, OptionKind, Request, completions};
+use crate::commands::{COMMANDS, Campaign, Command, CommandOption, OptionKind, Request, completions};
 use crate::rules::Library;
 use crate::syntax::MAX_MESSAGE_CHARS;
 
 const MOST_CHOICES: usize = 25;
 const LONGEST_CHOICE: usize = 100;
 
+/// They work wherever a server or a player has installed the app.
 pub(super) fn definitions() -> Vec<CreateCommand> {
     let define = |command: &Command| {
+        let mut options: Vec<&CommandOption> = command.options.iter().collect();
+        options.sort_by_key(|option| {
+            !matches!(option.kind, OptionKind::Text { required: true } | OptionKind::File)
+        });
         CreateCommand::new(command.name)
             .description(command.summary)
-            .set_options(command.options.iter().map(option).collect())
+            .set_options(options.into_iter().map(|given| option(given, &given.kind)).collect())
+            .integration_types(vec![InstallationContext::Guild, InstallationContext::User])
+            .contexts(vec![
+                InteractionContext::Guild,
+                InteractionContext::BotDm,
+                InteractionContext::PrivateChannel,
+            ])
     };
     COMMANDS.map(define).to_vec()
 }
 
-fn option(option: &CommandOption) -> CreateCommandOption {
-    let of_type = |kind| CreateCommandOption::new(kind, option.name, option.help);
-    match option.kind {
+fn option(given: &CommandOption, kind: &OptionKind) -> CreateCommandOption {
+    let of_type = |kind| CreateCommandOption::new(kind, given.name, given.help);
+    match *kind {
         OptionKind::Text { required } => of_type(CommandOptionType::String)
             .required(required)
             .max_length(MAX_MESSAGE_CHARS as u16)
@@ -36,30 +47,38 @@ fn option(option: &CommandOption) -> CreateCommandOption {
                 option.add_string_choice(label, value)
             })
         }
+        OptionKind::Switch => of_type(CommandOptionType::Boolean),
+        OptionKind::Player => of_type(CommandOptionType::User),
+        OptionKind::File => of_type(CommandOptionType::Attachment).required(true),
+        OptionKind::Named(kind) => option(given, kind).set_autocomplete(false),
     }
 }
 
 pub(super) fn request(data: &CommandData) -> Option<Request> {
     let command = Command::find(&data.name)?;
     let values = command.options.iter().filter_map(|option| {
-        match &data.options.iter().find(|given| given.name == option.name)?.value {
-            CommandDataOptionValue::String(text) => Some(text.clone()),
-            CommandDataOptionValue::Integer(number) => Some(number.to_string()),
-            _ => None,
-        }
+        let value = match &data.options.iter().find(|given| given.name == option.name)?.value {
+            CommandDataOptionValue::String(text) => text.clone(),
+            CommandDataOptionValue::Integer(number) => number.to_string(),
+            CommandDataOptionValue::Boolean(true) => option.name.to_owned(),
+            CommandDataOptionValue::User(id) => format!("<@{id}>"),
+            _ => return None,
+        };
+        Some(if let OptionKind::Named(_) = option.kind { format!("{} {value}", option.name) } else { value })
     });
     Some(Request { command, text: values.collect::<Vec<_>>().join(" ") })
 }
 
 /// Choices for the option that is being typed.
-pub(super) fn choices(data: &CommandData) -> CreateInteractionResponse {
+pub(super) fn choices(data: &CommandData, campaign: &Campaign) -> CreateInteractionResponse {
     let found = Command::find(&data.name).zip(data.autocomplete());
     let found = found
         .into_iter()
-        .flat_map(|(command, option)| completions(command, option.value, &Library::built_in()));
+        .flat_map(|(command, option)| completions(command, option.value, &Library::built_in(), campaign));
     // What was typed has to be the first choice, so if that is too long there are none.
-    let fitting =
-        found.take_while(|choice| choice.label.encode_utf16().count() <= LONGEST_CHOICE).take(MOST_CHOICES);
+    let fits = |text: &str| text.encode_utf16().count() <= LONGEST_CHOICE;
+    let has_room = data.autocomplete().is_some_and(|option| fits(option.value.trim()));
+    let fitting = found.filter(|choice| has_room && fits(&choice.label)).take(MOST_CHOICES);
     CreateInteractionResponse::Autocomplete(
         fitting.fold(CreateAutocompleteResponse::new(), |response, choice| {
             response.add_string_choice(choice.label, choice.text)

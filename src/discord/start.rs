@@ -6,12 +6,13 @@ use std::time::Duration;
 
 use serenity::Error;
 use serenity::all::{ClientBuilder, GatewayError, GatewayIntents, Http, HttpBuilder, HttpError, StatusCode};
-use tracing_subscriber::filter::Targets;
-use tracing_subscriber::prelude::*;
 
+use super::engine::Engine;
 use super::handler::{Handler, describe};
+use crate::store::Store;
 
 const HTTP_TIMEOUT: Duration = Duration::from_secs(20);
+const BETWEEN_EXPIRIES: Duration = Duration::from_secs(3_600);
 const BAD_TOKEN: &str =
     "Discord refused DISCORD_TOKEN. Copy the token anew from the Bot page of the Developer Portal.";
 
@@ -22,19 +23,22 @@ struct Settings {
 }
 
 pub(crate) fn run() -> ExitCode {
-    // Only our own events: serenity's can hold tokens and users' text.
-    let ours = Targets::new().with_target("teosel", tracing::Level::INFO);
-    let log = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false);
-    tracing_subscriber::registry().with(log).with(ours).init();
+    // It lives as long as the process, and is not dropped among async tasks.
+    let store: &'static Store = Box::leak(Box::new(Store::from_environment()));
     let outcome = Settings::from_environment().and_then(|settings| {
+        store.check_address().map_err(|down| down.to_string())?;
+        // If it is down, it has said so in the log, and is tried again at each use.
+        _ = store.prepare();
+        std::thread::spawn(move || expire_rolls(store));
         let runtime = tokio::runtime::Runtime::new().map_err(|error| format!("could not start: {error}"))?;
         runtime.block_on(async {
             tokio::select! {
-                outcome = serve(&settings) => outcome,
+                outcome = serve(&settings, store) => outcome,
                 Ok(()) = tokio::signal::ctrl_c() => Ok(()),
             }
         })
     });
+    store.close();
     outcome.map_or_else(
         |problem| {
             tracing::error!("{problem}");
@@ -44,9 +48,20 @@ pub(crate) fn run() -> ExitCode {
     )
 }
 
-async fn serve(settings: &Settings) -> Result<(), String> {
+fn expire_rolls(store: &Store) {
+    loop {
+        // A roll that is too old is never shown, so this can wait for the next round.
+        _ = store.expire(time::OffsetDateTime::now_utc().unix_timestamp());
+        std::thread::sleep(BETWEEN_EXPIRIES);
+    }
+}
+
+async fn serve(settings: &Settings, store: &'static Store) -> Result<(), String> {
     let messages = GatewayIntents::GUILD_MESSAGES | GatewayIntents::DIRECT_MESSAGES;
-    let handler = Arc::new(Handler::new());
+    let handler = Arc::new(Handler::new(Engine::new(
+        store,
+        settings.api_url.as_ref().and_then(|url| url.parse().ok()),
+    )));
     let mut outcome = connect(settings, &handler, messages | GatewayIntents::MESSAGE_CONTENT).await?;
     if let Err(Error::Gateway(GatewayError::DisallowedGatewayIntents)) = outcome {
         tracing::warn!(

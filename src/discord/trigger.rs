@@ -1,23 +1,39 @@
 //! Which messages are meant for the bot.
 
 use crate::commands::Request;
-
-const PREFIXES: [char; 2] = ['!', '！'];
+use crate::store::Settings;
 
 /// Anything after a mention is for the bot. A prefix counts only before one of its own commands,
 /// since other bots share it; in a direct message the prefix may be left out.
-pub(super) fn request(content: &str, own_id: Option<u64>, is_direct: bool) -> Option<Request> {
+pub(super) fn request(
+    content: &str,
+    own_id: Option<u64>,
+    is_direct: bool,
+    settings: &Settings,
+) -> Option<Request> {
     let content = content.trim();
     if let Some(rest) = own_id.and_then(|id| after_mention(content, id)) {
         let rest = rest.trim_start_matches([',', ':']).trim_start();
-        return Some(Request::parse_or_roll(rest.strip_prefix(PREFIXES).unwrap_or(rest)));
+        return Some(Request::parse_or_roll(
+            after_prefix(rest, &settings.prefix).or(after_prefix(rest, "!")).unwrap_or(rest),
+        ));
     }
-    match content.strip_prefix(PREFIXES) {
+    let inline = || Request::inline(content).filter(|_| settings.has_inline);
+    match after_prefix(content, &settings.prefix) {
+        // Another bot's command may have brackets of its own.
         Some(line) => Request::parse(line),
-        None if is_direct => Request::parse(content)
+        None if is_direct => inline()
+            .or_else(|| Request::parse(content))
             .or_else(|| opens_with_dice(content).then(|| Request::parse_or_roll(content))),
-        None => None,
+        None => inline(),
     }
+}
+
+/// A phone may have made a capital of it, or a full-width `！`.
+fn after_prefix<'a>(content: &'a str, prefix: &str) -> Option<&'a str> {
+    let plain =
+        content.split_at_checked(prefix.len()).filter(|(start, _)| start.eq_ignore_ascii_case(prefix));
+    plain.map(|(_, rest)| rest).or(content.strip_prefix('！').filter(|_| prefix == "!"))
 }
 
 fn after_mention(content: &str, id: u64) -> Option<&str> {
@@ -38,7 +54,8 @@ mod tests {
     use super::*;
 
     fn read(content: &str, is_direct: bool) -> Option<(&'static str, String)> {
-        request(content, Some(7), is_direct).map(|request| (request.command.name, request.text))
+        request(content, Some(7), is_direct, &Settings::default())
+            .map(|request| (request.command.name, request.text))
     }
 
     #[test]

@@ -35,6 +35,9 @@ pub(crate) enum Style {
     Strong,
     Struck,
     Code,
+    /// The id of a player, or of a channel, for the chat to show by name.
+    Player,
+    Channel,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -48,6 +51,10 @@ pub(crate) enum Rank {
 impl Line {
     pub fn new(kind: LineKind, rank: Rank) -> Line {
         Line { kind, pieces: Vec::new(), rank }
+    }
+
+    pub fn small() -> Line {
+        Line::new(LineKind::Small, Rank::Context)
     }
 
     /// A line that a long reply can do without.
@@ -77,6 +84,16 @@ impl Line {
         self
     }
 
+    pub fn code(mut self, text: impl AsRef<str>) -> Line {
+        self.push(Style::Code, text);
+        self
+    }
+
+    pub fn player(mut self, id: u64) -> Line {
+        self.push(Style::Player, id.to_string());
+        self
+    }
+
     /// Sentences with notation between backticks.
     pub fn prose(mut self, text: &str) -> Line {
         text.split('`')
@@ -98,7 +115,7 @@ impl Line {
 
     /// Small type with these notes, if there are any.
     pub fn notes(notes: impl IntoIterator<Item = impl AsRef<str>>) -> Option<Line> {
-        let line = notes.into_iter().fold(Line::new(LineKind::Small, Rank::Context), Line::aside);
+        let line = notes.into_iter().fold(Line::small(), Line::aside);
         (!line.pieces.is_empty()).then_some(line)
     }
 

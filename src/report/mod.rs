@@ -9,6 +9,6 @@ pub(crate) mod markup;
 pub(crate) mod odds;
 pub(crate) mod plots;
 pub(crate) mod roll;
-mod subject;
+pub(crate) mod subject;
 pub(crate) mod sweep;
 mod test;

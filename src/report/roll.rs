@@ -80,7 +80,7 @@ fn single(roll: &Roll, rolled: &Rolled, telling: Telling) -> (Line, Line) {
         }
         _ => headline(roll, &rolled.value),
     };
-    match (&*roll.typed.expr.kind, &story.casts[..]) {
+    match (&*roll.typed.expr.spelled_out().kind, &story.casts[..]) {
         (ExprKind::Dice { .. }, [cast]) if roll.counts_successes() && roll.typed.edge.is_none() => {
             telling.dice(&mut working, cast.dice.iter(), " ");
         }
@@ -186,7 +186,7 @@ fn subtotals(roll: &Roll, story: &Story) -> Option<String> {
     if roll.labels == 0 {
         return None;
     }
-    let terms = sum.terms();
+    let terms = sum.spelled_out().terms();
     let mut owners: Vec<Option<&str>> = terms.iter().map(|(_, term)| own_label(term)).collect();
     if owners.iter().flatten().count() != roll.labels {
         return None;

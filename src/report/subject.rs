@@ -67,7 +67,7 @@ impl Roll {
     }
 }
 
-pub(super) fn may_vary(expr: &Expr) -> bool {
+pub(crate) fn may_vary(expr: &Expr) -> bool {
     use ExprKind::{Call, Dice, Name, Spelled};
     expr.parts().any(|part| matches!(*part.kind, Dice { .. } | Call { .. } | Name(_) | Spelled { .. }))
 }

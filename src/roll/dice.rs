@@ -45,7 +45,8 @@ impl<'p> Roller<'p> {
                 let mut dice =
                     Vec::with_capacity(throw.count as usize + if throw.die.adds_dice() { 4 } else { 0 });
                 for _ in 0..throw.count {
-                    self.throw_die(&throw.die, &mut dice)?;
+                    let origin = self.begin_die(node);
+                    self.throw_die(&throw.die, origin, &mut dice)?;
                 }
                 let members = self.record(node, dice, throw.die.faces.weight())?;
                 return Ok(self.refine(members.into(), &throw.refinement));
@@ -108,7 +109,7 @@ impl<'p> Roller<'p> {
         let mut members: Vec<Member> =
             dice.iter().map(|die| Member { sides, ..Member::total(die.value) }).collect();
         self.tell_cast(
-            Cast { span: self.place(node), dice, is_derived: false, is_shown: false },
+            Cast { span: self.place(node), dice, sides, is_derived: false, is_shown: false },
             &mut members,
         );
         Ok(members)
@@ -119,7 +120,10 @@ impl<'p> Roller<'p> {
         self.work(members.len() + 2)?;
         if self.calls == 0 && self.story.is_some() && !members.is_empty() {
             let dice = members.iter().map(|die| Die::plain(die.value)).collect();
-            self.tell_cast(Cast { span: self.place(node), dice, is_derived: true, is_shown: false }, members);
+            self.tell_cast(
+                Cast { span: self.place(node), dice, sides: 0, is_derived: true, is_shown: false },
+                members,
+            );
         }
         Ok(())
     }
@@ -168,7 +172,7 @@ impl<'p> Roller<'p> {
     }
 
     /// Throws one die to its end, with any dice that its explosions add.
-    fn throw_die(&mut self, rule: &DieRule, dice: &mut Vec<Die>) -> Result<(), Fault> {
+    fn throw_die(&mut self, rule: &DieRule, origin: u32, dice: &mut Vec<Die>) -> Result<(), Fault> {
         let mut die = Die::plain(0);
         let mut added = false;
         loop {
@@ -189,12 +193,23 @@ impl<'p> Roller<'p> {
             if !die.throws.is_empty() {
                 die.throws.push(Thrown::Stood(worth));
             }
-            dice.push(Die { value: rule.clamped(die.unclamped), exploded: explodes, ..die });
+            dice.push(Die {
+                value: rule.clamped(die.unclamped),
+                exploded: explodes,
+                origin: Some(origin),
+                ..die
+            });
             if !explodes {
                 return Ok(());
             }
             die = Die::plain(0);
         }
+    }
+
+    pub(super) fn begin_die<T>(&mut self, term: &T) -> u32 {
+        self.source.begin_die(std::ptr::from_ref(term).addr());
+        self.dice_begun += 1;
+        self.dice_begun - 1
     }
 
     pub(super) fn throw(&mut self, faces: &Faces) -> Result<i64, Fault> {

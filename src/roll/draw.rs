@@ -27,6 +27,7 @@ impl<'p> Roller<'p> {
     fn pick(&mut self, table: &'p Table, draw: &Draw) -> Result<usize, Fault> {
         let Some(dice) = &table.dice else {
             self.work(draw.rows.len() / 16)?;
+            self.begin_die(table);
             return Ok(self.throw(&table.weighted_die(&draw.rows)?)? as usize - 1);
         };
         for _ in 0..MAX_MISSES {

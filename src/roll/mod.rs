@@ -3,11 +3,15 @@
 mod dice;
 mod draw;
 mod pool;
+#[cfg(feature = "bot")]
+mod record;
 mod show;
 mod source;
 pub(crate) mod story;
 mod walk;
 
+#[cfg(feature = "bot")]
+pub(crate) use record::Recorder;
 pub(crate) use source::{FaceSource, Random, Scripted};
 pub(crate) use walk::Roller;
 

@@ -9,6 +9,10 @@ use crate::syntax::{Code, Fault};
 pub(crate) trait FaceSource {
     fn throw(&mut self, faces: &Faces) -> Result<i64, Fault>;
 
+    /// Says that the throws up to the next call belong to one die, with its rerolls and explosions.
+    /// `term` tells the parts of a program apart.
+    fn begin_die(&mut self, _term: usize) {}
+
     /// Called once a message has thrown all its dice.
     fn finish(&mut self) -> Result<(), Fault> {
         Ok(())

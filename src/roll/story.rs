@@ -16,6 +16,8 @@ pub(crate) struct Story {
 pub(crate) struct Cast {
     pub span: Option<Span>,
     pub dice: Vec<Die>,
+    /// 0 if they are derived.
+    pub sides: u32,
     /// Whether the dice stand for totals or for dice told before, and were not thrown here.
     pub is_derived: bool,
     /// Whether a game has laid out any of them.
@@ -34,6 +36,8 @@ pub(crate) struct Die {
     pub kept: bool,
     /// What it counts towards successes.
     pub worth: Option<i64>,
+    /// Which of the message's dice it is, in the order thrown, or which one's explosion added it.
+    pub origin: Option<u32>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -62,7 +66,15 @@ pub(crate) struct Handful {
 
 impl Die {
     pub fn plain(value: i64) -> Die {
-        Die { value, unclamped: value, throws: Vec::new(), exploded: false, kept: true, worth: None }
+        Die {
+            value,
+            unclamped: value,
+            throws: Vec::new(),
+            exploded: false,
+            kept: true,
+            worth: None,
+            origin: None,
+        }
     }
 }
 

@@ -25,6 +25,7 @@ pub(crate) struct Roller<'p> {
     /// `None` while only the value matters.
     pub(super) story: Option<Story>,
     pub(super) throws: u64,
+    pub(super) dice_begun: u32,
     /// Whether the text of a `show` is being made, which the odds never see.
     pub(super) is_showing: bool,
     steps: u64,
@@ -41,6 +42,7 @@ impl<'p> Roller<'p> {
             source,
             story: None,
             throws: 0,
+            dice_begun: 0,
             is_showing: false,
             steps: 0,
             text_bytes: 0,

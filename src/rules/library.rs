@@ -1,14 +1,16 @@
-//! The games and tables that every message can use.
+//! The games and tables that every message can use, and what its author has saved.
 
 use std::borrow::Cow;
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use include_dir::{Dir, include_dir};
 
-use super::check::{Names, Signature, check_file, function};
+use super::check::{Names, Signature, check_file};
 use super::program::Definition;
-
-use crate::syntax::{Depth, Fault, Game, Slot, Spelling, Vocabulary, parse_file};
+use super::saved::Entry;
+use super::sight::Sight;
+use crate::syntax::tree::File;
+use crate::syntax::{Depth, Fault, Game, Spelling, parse_file};
 
 static FOLDERS: [Dir; 2] =
     [include_dir!("$CARGO_MANIFEST_DIR/assets/games"), include_dir!("$CARGO_MANIFEST_DIR/assets/tables")];
@@ -16,11 +18,11 @@ static FOLDERS: [Dir; 2] =
 static BUILT_IN: LazyLock<Arc<Library>> = LazyLock::new(|| {
     let mut files: Vec<_> = FOLDERS.iter().flat_map(Dir::files).collect();
     files.sort_by_key(|file| file.path());
-    let mut library = Library::default();
+    let mut shelf = Shelf::default();
     for text in files.iter().filter_map(|file| file.contents_utf8()) {
-        library.add(text.into()).unwrap_or_else(|fault| broken(text, &fault));
+        shelf.add(text.into()).unwrap_or_else(|fault| broken(text, &fault));
     }
-    Arc::new(library)
+    Arc::new(Library { shelf: Arc::new(shelf), ..Library::default() })
 });
 
 /// Only a bad edit of `assets/` gets here, and then a test does too.
@@ -42,16 +44,47 @@ struct Shelved {
     definitions: OnceLock<Vec<Definition>>,
 }
 
+/// What is built in.
+#[derive(Debug, Default)]
+pub(super) struct Shelf {
+    files: Vec<Shelved>,
+    /// For each definition, the file that has it.
+    file_of: Vec<usize>,
+    /// How many the files have between them.
+    pub definitions: usize,
+    pub names: Names,
+    pub games: Vec<Arc<Game>>,
+    pub spellings: Vec<Spelling>,
+    /// What each spelling calls.
+    pub spelled: Vec<Signature>,
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct Library {
-    files: Vec<Shelved>,
-    /// How many the files have between them.
-    pub(super) definitions: usize,
-    pub(super) names: Names,
-    pub games: Vec<Arc<Game>>,
-    spellings: Vec<Spelling>,
-    /// What each spelling calls.
-    pub(super) spelled: Vec<Signature>,
+    pub(super) shelf: Arc<Shelf>,
+    /// Their definitions are numbered after the shelf's, by their places here.
+    pub(super) saved: Vec<Entry>,
+    /// Saved names that the text at hand does not use, but may be a slip for.
+    pub(super) other_names: Vec<String>,
+}
+
+impl Shelf {
+    fn add(&mut self, text: Cow<'static, str>) -> Result<(), Fault> {
+        let (outline, first_index) = (parse_alone(&text, Depth::Outline)?, self.definitions);
+        let names = self.share(&outline)?;
+        if let Some(mut game) = outline.game {
+            self.spellings.append(&mut game.spellings);
+            self.games.push(Arc::new(game));
+        }
+        self.file_of.resize(self.definitions, self.files.len());
+        self.files.push(Shelved { text, names, first_index, definitions: OnceLock::new() });
+        Ok(())
+    }
+}
+
+/// A file reads the same whatever else is built in.
+fn parse_alone(text: &str, depth: Depth) -> Result<File, Fault> {
+    parse_file(text, &Library::default().sight(), depth)
 }
 
 impl Library {
@@ -62,41 +95,42 @@ impl Library {
     /// Checks all of every file. A fault comes with the index of the file that has it.
     #[cfg(test)]
     pub fn from_files(texts: &[&str]) -> Result<Library, (usize, Fault)> {
-        let mut library = Library::default();
+        let mut shelf = Shelf::default();
         for (at, &text) in texts.iter().enumerate() {
-            library.add(text.to_owned().into()).map_err(|fault| (at, fault))?;
+            shelf.add(text.to_owned().into()).map_err(|fault| (at, fault))?;
         }
-        for (at, file) in library.files.iter().enumerate() {
+        let library = Library { shelf: Arc::new(shelf), ..Library::default() };
+        for (at, file) in library.shelf.files.iter().enumerate() {
             library.check(file).map_err(|fault| (at, fault))?;
         }
         Ok(library)
     }
 
-    fn add(&mut self, text: Cow<'static, str>) -> Result<(), Fault> {
-        let (outline, first_index) =
-            (parse_file(&text, &Library::default(), Depth::Outline)?, self.definitions);
-        let names = self.share(&outline)?;
-        if let Some(mut game) = outline.game {
-            self.spellings.append(&mut game.spellings);
-            self.games.push(Arc::new(game));
-        }
-        self.files.push(Shelved { text, names, first_index, definitions: OnceLock::new() });
-        Ok(())
+    fn check(&self, file: &Shelved) -> Result<Vec<Definition>, Fault> {
+        check_file(&parse_alone(&file.text, Depth::Whole)?, &file.names, Sight::built_in(self))
     }
 
-    fn check(&self, file: &Shelved) -> Result<Vec<Definition>, Fault> {
-        check_file(&parse_file(&file.text, &Library::default(), Depth::Whole)?, &file.names, &self.names)
+    /// How many definitions it numbers.
+    pub(super) fn definitions(&self) -> usize {
+        self.shelf.definitions + self.saved.len()
     }
 
     pub(super) fn definition(&self, index: usize) -> &Definition {
-        let file = &self.files[self.files.partition_point(|file| file.first_index <= index) - 1];
+        if let Some(entry) = index.checked_sub(self.shelf.definitions) {
+            return self.saved[entry].definition();
+        }
+        let file = &self.shelf.files[self.shelf.file_of[index]];
         &file.definitions.get_or_init(|| self.check(file).unwrap_or_else(|fault| broken(&file.text, &fault)))
             [index - file.first_index]
     }
 
+    pub fn games(&self) -> &[Arc<Game>] {
+        &self.shelf.games
+    }
+
     /// The game whose file defines this name or alias.
     pub fn game(&self, name: &str) -> Option<&Arc<Game>> {
-        self.games.get(self.names.get(name)?.game?)
+        self.games().get(self.shelf.names.get(name)?.game?)
     }
 
     /// The games whose name or title has a word that starts with each of `words`.
@@ -118,25 +152,7 @@ impl Library {
             ));
             wanted.iter().all(|wanted| known.iter().any(|known| known.starts_with(wanted)))
         };
-        self.games.iter().filter(is_about).collect()
-    }
-}
-
-impl Vocabulary for Library {
-    fn slots(&self, name: &str) -> Option<&[Slot]> {
-        self.names.get(name).map(|signature| signature.slots.as_slice())
-    }
-
-    fn is_function(&self, name: &str) -> bool {
-        function::find(name).is_some()
-    }
-
-    fn makes_pool(&self, name: &str) -> bool {
-        function::find(name).is_some_and(function::Function::makes_pool)
-    }
-
-    fn spellings(&self) -> &[Spelling] {
-        &self.spellings
+        self.games().iter().filter(is_about).collect()
     }
 }
 
@@ -147,7 +163,7 @@ mod tests {
     #[test]
     fn every_built_in_file_checks() {
         let library = Library::built_in();
-        for file in &library.files {
+        for file in &library.shelf.files {
             assert_eq!(library.check(file).err(), None, "{}", file.text);
         }
     }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::Library;
 use super::operator::Operator;
 use super::reading::Reading;
+use super::saved::{Owner, Saved};
 use super::table::Table;
 use super::term::{DiceTerm, Modifiers};
 use super::text::Builder;
@@ -19,6 +20,8 @@ pub(crate) struct Program {
     /// With a sweep, each roll as typed comes once for each value.
     pub rolls: Vec<Roll>,
     pub sweep: Option<Sweep>,
+    /// The places in the library of all the saved texts that it uses.
+    pub saved: Vec<usize>,
 }
 
 #[derive(Debug)]
@@ -141,8 +144,17 @@ pub(crate) enum Part {
 }
 
 impl Program {
+    pub fn saved(&self) -> impl Iterator<Item = &Saved> {
+        self.saved.iter().map(|&entry| self.library.saved(entry))
+    }
+
+    /// Whether it uses anything that a player has saved for themselves.
+    pub fn is_personal(&self) -> bool {
+        self.saved().any(|saved| saved.owner == Owner::Player)
+    }
+
     pub fn definition(&self, index: usize) -> &Definition {
-        match index.checked_sub(self.library.definitions) {
+        match index.checked_sub(self.library.definitions()) {
             Some(own) => &self.definitions[own],
             None => self.library.definition(index),
         }

@@ -73,7 +73,7 @@ impl<'a> Grammar<'a> {
         Ok((rest, roll))
     }
 
-    fn ends_roll(&self, input: &'a str) -> bool {
+    pub fn ends_roll(&self, input: &'a str) -> bool {
         let next = blanks(input);
         next.is_empty()
             || next.starts_with([';', '\n', '#'])
@@ -168,7 +168,9 @@ impl<'a> Grammar<'a> {
             Closing::Edge(edge) => roll.edge = Some(edge),
             Closing::Argument(argument) => self.add_argument(&mut roll.expr, argument)?,
             Closing::Target(operator, target) => {
-                if let ExprKind::Binary(Binary::Compare(_) | Binary::Versus, ..) = *roll.expr.kind {
+                if let ExprKind::Binary(Binary::Compare(_) | Binary::Versus, ..) =
+                    *roll.expr.spelled_out().kind
+                {
                     return Err(Fault::syntax(operator.span, "This roll has a target already."));
                 }
                 let (left, span) = (roll.expr.span, roll.expr.span.to(target.span));

@@ -60,8 +60,8 @@ impl<'a> Grammar<'a> {
     pub fn formula(&self, input: &'a str, hidden: bool) -> Parsed<'a, Definition> {
         let (rest, name) = self.new_name(input)?;
         self.scoped(|| {
-            let (rest, parameters) = if rest.starts_with('(') {
-                self.bracketed(rest, ')', |inside| {
+            let (rest, parameters) = if blanks(rest).starts_with('(') {
+                self.bracketed(blanks(rest), ')', |inside| {
                     if inside.starts_with(')') {
                         return Ok((inside, Vec::new()));
                     }

@@ -54,10 +54,9 @@ impl<'a> Grammar<'a> {
             && !expr.modifiers().is_empty();
         if is_number || wants_number {
             let fault = Fault::syntax(whole, "This number is not joined to the roll.");
-            return Err(fault.replacing(
-                Span { start: roll.end, end: whole.start },
-                if wants_number { "" } else { " + " },
-            ));
+            return Err(
+                fault.replacing(Span::new(roll.end, whole.start), if wants_number { "" } else { " + " })
+            );
         }
         if let Ok((gap, word)) = token::word(words)
             && starts_with_digit(blanks(gap))
@@ -110,7 +109,7 @@ impl<'a> Grammar<'a> {
                     } else {
                         self.span(&words[gap..], at).start
                     };
-                    fault.replacing(roll.after(), moved).replacing(Span { start: from, end: span.end }, "")
+                    fault.replacing(roll.after(), moved).replacing(Span::new(from, span.end), "")
                 } else {
                     fault.replacing(whole.before(), "# ")
                 })

@@ -7,19 +7,42 @@ use std::ops::Range;
 pub(crate) struct Span {
     pub start: usize,
     pub end: usize,
+    inside: Inside,
+}
+
+/// Every part of a saved roll has the place of its name in the message. This tells them apart.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct Inside {
+    /// Which use of a saved roll, or 0.
+    serial: u32,
+    start: u16,
+    end: u16,
 }
 
 impl Span {
+    pub fn new(start: usize, end: usize) -> Span {
+        Span { start, end, inside: Inside::default() }
+    }
+
+    /// This place in a saved roll's own text, as a place in the message that has its `name`.
+    pub(super) fn within(self, name: Span, serial: u32) -> Span {
+        Span { inside: Inside { serial, start: self.start as u16, end: self.end as u16 }, ..name }
+    }
+
+    pub fn is_typed(self) -> bool {
+        self.inside.serial == 0
+    }
+
     pub fn to(self, last: Span) -> Span {
-        Span { start: self.start, end: last.end }
+        Span { end: last.end, inside: Inside { end: last.inside.end, ..self.inside }, ..self }
     }
 
     pub fn before(self) -> Span {
-        Span { start: self.start, end: self.start }
+        Span { end: self.start, inside: Inside { end: self.inside.start, ..self.inside }, ..self }
     }
 
     pub fn after(self) -> Span {
-        Span { start: self.end, end: self.end }
+        Span { start: self.end, inside: Inside { start: self.inside.end, ..self.inside }, ..self }
     }
 
     pub fn range(self) -> Range<usize> {
@@ -90,6 +113,11 @@ impl Fault {
         self
     }
 
+    /// For a fault in a text that the user does not have before them.
+    pub fn unplaced(self) -> Fault {
+        Fault::new(self.0.code, self.0.message)
+    }
+
     /// Adds an edit to the suggested fix. Edits go from left to right.
     pub fn replacing(mut self, span: Span, with: impl Into<String>) -> Fault {
         self.0.fix.push((span, with.into()));
@@ -120,7 +148,7 @@ impl Fault {
 
     /// The place counted in characters, or all of `typed` if none is marked.
     pub fn characters(&self, typed: &str) -> Range<usize> {
-        let Span { start, end } = self.0.span.unwrap_or(Span { start: 0, end: typed.len() });
+        let Span { start, end, .. } = self.0.span.unwrap_or(Span::new(0, typed.len()));
         let count = |bytes: usize| typed.char_indices().take_while(|&(at, _)| at < bytes).count();
         count(start)..count(end)
     }
@@ -130,6 +158,9 @@ impl Fault {
         let mut fixed = String::new();
         let mut copied = 0;
         for (span, with) in &self.0.fix {
+            if !span.is_typed() {
+                return None;
+            }
             fixed += typed.get(copied..span.start)?;
             fixed += with;
             copied = span.end;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
+use super::saved::{Expansion, SavedRoll};
 use super::source::Source;
 use super::token::{self, Parsed, Stop, at_word_end, blanks, keyword, matched};
 use super::tree::{Expr, ExprKind, Placed};
@@ -17,6 +18,11 @@ pub(crate) trait Vocabulary {
     fn is_function(&self, name: &str) -> bool;
     fn makes_pool(&self, function: &str) -> bool;
     fn spellings(&self) -> &[Spelling];
+    /// Whether this one of them may be used.
+    fn offers(&self, spelling: &Spelling) -> bool;
+    /// Whether a player or a server has saved something under the name.
+    fn is_saved(&self, name: &str) -> bool;
+    fn saved_roll(&self, name: &str) -> Option<SavedRoll<'_>>;
 }
 
 /// As much of a parameter as it takes to read `game 7 hunger 2`.
@@ -68,6 +74,7 @@ pub(super) struct Grammar<'a> {
     pub likely_spellings: SmallVec<[usize; 8]>,
     /// The latest place where no short spelling fits. Several rules ask about each place.
     pub unspelled: Cell<&'a str>,
+    pub expansion: Cell<Expansion>,
     locals: RefCell<Vec<String>>,
     brackets: Cell<usize>,
     enclosed: Cell<bool>,
@@ -83,8 +90,9 @@ impl<'a> Grammar<'a> {
             defined: RefCell::default(),
             opening: Cell::new(std::ptr::null()),
             sum_counts: Cell::new(false),
-            likely_spellings: Spelling::likely(vocabulary.spellings(), source.plain()),
+            likely_spellings: Spelling::likely(vocabulary, source.plain()),
             unspelled: Cell::new(""),
+            expansion: Cell::default(),
             locals: RefCell::default(),
             brackets: Cell::new(0),
             enclosed: Cell::new(in_file),

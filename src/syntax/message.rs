@@ -6,7 +6,7 @@ use nom::character::complete::one_of;
 use super::grammar::Grammar;
 use super::source::Source;
 use super::token::{self, Parsed, blanks, die_letter, keyword, letters, matched, no_match, starts_dice};
-use super::tree::{Edge, Expr, Message, Placed, Roll};
+use super::tree::{Edge, Message, Placed, Roll};
 use super::{Code, Fault, MAX_MESSAGE_CHARS, MAX_ROLLS, Span, Vocabulary};
 
 /// `unknown` is a name that the caller will give a value.
@@ -15,10 +15,7 @@ pub(crate) fn parse_message(
     vocabulary: &dyn Vocabulary,
     unknown: Option<&str>,
 ) -> Result<Message, Fault> {
-    if let Some((start, _)) = typed.char_indices().nth(MAX_MESSAGE_CHARS) {
-        let fault = Fault::new(Code::Limit, "A message can have at most 4,000 characters.");
-        return Err(fault.at(Span { start, end: typed.len() }));
-    }
+    check_length(typed)?;
     let source = Source::message(typed);
     let grammar = Grammar::new(&source, vocabulary, false);
     unknown.into_iter().for_each(|name| grammar.declare(name));
@@ -28,16 +25,20 @@ pub(crate) fn parse_message(
             Some(last) => format!("Use `{}` after a `;`.", last.name.it),
             None => "Try `1d20+5`.".to_owned(),
         };
-        return Err(Fault::syntax(
-            Span { start: 0, end: typed.len() },
-            format!("There is nothing to roll. {hint}"),
-        ));
+        return Err(Fault::syntax(Span::new(0, typed.len()), format!("There is nothing to roll. {hint}")));
     }
     Ok(message)
 }
 
+pub(super) fn check_length(typed: &str) -> Result<(), Fault> {
+    typed.char_indices().nth(MAX_MESSAGE_CHARS).map_or(Ok(()), |(start, _)| {
+        Err(Fault::new(Code::Limit, "A message can have at most 4,000 characters.")
+            .at(Span::new(start, typed.len())))
+    })
+}
+
 impl<'a> Grammar<'a> {
-    fn message(&self, whole: &'a str) -> Parsed<'a, Message> {
+    pub fn message(&self, whole: &'a str) -> Parsed<'a, Message> {
         let (before, sweep) = matched(self.final_sweep(whole))?.unzip();
         sweep.iter().for_each(|sweep| self.declare(&sweep.name));
         let (mut input, values) =
@@ -54,24 +55,18 @@ impl<'a> Grammar<'a> {
                 input = rest;
                 continue;
             }
-            let (rest, (first, roll)) = self.roll(input)?;
-            let first = first.map(|expr| Roll {
-                repeat: roll.repeat,
-                expr,
-                edge: None,
-                comment: roll.comment.clone(),
-            });
-            rolls += roll.repeat.max(values) * (1 + u32::from(first.is_some()));
+            let known = message.rolls.len();
+            let (rest, ()) = self.roll(input, &mut message.rolls)?;
+            rolls += message.rolls[known..].iter().map(|roll| roll.repeat.max(values)).sum::<u32>();
             if rolls > MAX_ROLLS {
                 return Err(too_many_rolls().at(self.span(input, rest)).into());
             }
-            message.rolls.extend(first.into_iter().chain([roll]));
             input = rest;
         }
     }
 
-    /// A roll, and any that is spelled in one word with it.
-    fn roll(&self, input: &'a str) -> Parsed<'a, (Option<Expr>, Roll)> {
+    /// Adds a roll to `rolls`, and any others that are spelled or saved in one word with it.
+    fn roll(&self, input: &'a str, rolls: &mut Vec<Roll>) -> Parsed<'a, ()> {
         let (input, first_remark) = self.opening_remark(input);
         let (input, repeat) = matched(self.repeat(input))?.unwrap_or((input, 1));
         let (input, second_remark) = self.opening_remark(input);
@@ -83,10 +78,20 @@ impl<'a> Grammar<'a> {
             None => (input, None),
         };
         let (second, first) = matched(self.first_of_two(input))?.unzip();
-        let (rest, expr) = self.opening_expression(second.unwrap_or(input))?;
-        let mut roll = Roll { repeat, expr, edge, comment: None };
+        let (rest, (mut roll, later)) = match matched(self.saved_opening(input))? {
+            Some(saved) => saved,
+            None => {
+                let (rest, expr) = self.opening_expression(second.unwrap_or(input))?;
+                (rest, (Roll { repeat: 1, expr, edge: None, comment: None }, Vec::new()))
+            }
+        };
+        (roll.repeat, roll.edge) = (roll.repeat * repeat, edge.or(roll.edge));
         first_remark.iter().chain(&second_remark).for_each(|remark| roll.add_comment(remark));
-        self.roll_ending(rest, roll).map(|(rest, roll)| (rest, (first, roll)))
+        let (rest, roll) = self.roll_ending(rest, roll)?;
+        rolls.extend(first.map(|expr| Roll { repeat, expr, edge: None, comment: roll.comment.clone() }));
+        rolls.push(roll);
+        rolls.extend(later.into_iter().map(|roll| Roll { repeat: roll.repeat * repeat, ..roll }));
+        Ok((rest, ()))
     }
 
     /// `(attack) 1d20`. Without a roll after it, the bracket is part of the roll.

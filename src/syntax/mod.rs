@@ -15,6 +15,7 @@ mod message;
 mod modifier;
 pub(crate) mod pattern;
 mod print;
+mod saved;
 mod source;
 mod spelling;
 mod success_test;
@@ -34,8 +35,13 @@ pub(crate) use game::{Game, Tone};
 pub(crate) use grammar::{Slot, SlotKind, Vocabulary};
 pub(crate) use message::parse_message;
 pub(crate) use print::Printed;
+#[cfg(feature = "bot")]
+pub(crate) use saved::text_with_names;
+pub(crate) use saved::{SavedRoll, SavedText, is_spelling, parse_saved, saved_name};
 pub(crate) use spelling::{Spelling, spelled_arguments};
 pub(crate) use sweep::{Sweep, Swept};
+#[cfg(feature = "bot")]
+pub(crate) use token::starts_dice;
 
 pub(crate) const MAX_MESSAGE_CHARS: usize = 4_000;
 pub(crate) const MAX_BRACKET_DEPTH: usize = 64;

@@ -22,7 +22,7 @@ pub(crate) struct Printed {
 impl Printed {
     pub fn new(expr: &Expr, without_labels: bool) -> Printed {
         let mut printed = Printed { text: String::with_capacity(32), ends: SmallVec::new(), without_labels };
-        printed.expr(expr);
+        printed.expr(expr.spelled_out());
         printed
     }
 
@@ -71,6 +71,12 @@ impl Printed {
                 self
             }
             ExprKind::Bracket(inner) => self.put("(").expr(inner).put(")"),
+            ExprKind::Saved(_, inner) => match *inner.kind {
+                ExprKind::Unary(..) | ExprKind::Binary(..) | ExprKind::Let { .. } | ExprKind::If { .. } => {
+                    self.put("(").expr(inner).put(")")
+                }
+                _ => self.expr(inner),
+            },
             ExprKind::Braces(inner) => self.put("{").expr(inner).put("}"),
             ExprKind::Group(items) => self.put("{").list(items, |out, item| _ = out.expr(item)).put("}"),
             ExprKind::Record(fields) => self

@@ -14,6 +14,8 @@ pub(super) struct Source<'a> {
     plain: Cow<'a, str>,
     /// For each byte of `plain`, the typed character that it came from. Empty if nothing changed.
     origins: Vec<Span>,
+    /// For a saved roll: the place of its name in the message, and which use of a saved roll it is.
+    pub used_at: Option<(Span, u32)>,
 }
 
 impl<'a> Source<'a> {
@@ -29,7 +31,7 @@ impl<'a> Source<'a> {
     }
 
     fn unchanged(typed: &'a str) -> Self {
-        Source { typed, plain: Cow::Borrowed(typed), origins: Vec::new() }
+        Source { typed, plain: Cow::Borrowed(typed), origins: Vec::new(), used_at: None }
     }
 
     /// Like a file, but without the quotes or backticks that stand around a whole roll.
@@ -48,7 +50,7 @@ impl<'a> Source<'a> {
             .iter()
             .flat_map(|&(letter, origin)| std::iter::repeat_n(origin, letter.len_utf8()))
             .collect();
-        Source { typed, plain, origins }
+        Source { typed, plain, origins, used_at: None }
     }
 
     pub fn plain(&self) -> &str {
@@ -57,28 +59,33 @@ impl<'a> Source<'a> {
 
     /// The place of what lies between the starts of two slices of the plain text.
     pub fn span(&self, from: &str, rest: &str) -> Span {
+        let own = self.own_span(from, rest);
+        self.used_at.map_or(own, |(name, serial)| own.within(name, serial))
+    }
+
+    fn own_span(&self, from: &str, rest: &str) -> Span {
         let (start, end) = (self.plain().offset(from), self.plain().offset(rest));
         if self.origins.is_empty() {
-            return Span { start, end };
+            return Span::new(start, end);
         }
         let end_before = |at: usize| at.checked_sub(1).map_or(0, |last| self.origins[last].end);
         if start == end {
-            Span { start: end_before(start), end: end_before(start) }
+            Span::new(end_before(start), end_before(start))
         } else {
-            Span { start: self.origins[start].start, end: end_before(end) }
+            Span::new(self.origins[start].start, end_before(end))
         }
     }
 
     /// The same stretch as it was typed.
     pub fn typed(&self, from: &str, rest: &str) -> &'a str {
-        &self.typed[self.span(from, rest).range()]
+        &self.typed[self.own_span(from, rest).range()]
     }
 }
 
 fn plain_letters(typed: &str) -> Vec<(char, Span)> {
     let mut letters = Vec::with_capacity(typed.len());
     for (start, letter) in typed.char_indices() {
-        let origin = Span { start, end: start + letter.len_utf8() };
+        let origin = Span::new(start, start + letter.len_utf8());
         let mut push = |plain: &str| letters.extend(plain.chars().map(|plain| (plain, origin)));
         match letter {
             '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}' | '\u{ad}' => {}

@@ -6,7 +6,7 @@ use super::grammar::Grammar;
 use super::pattern::{Fit, Letters, Pattern};
 use super::token::{self, Parsed, no_match};
 use super::tree::{Argument, ArgumentForm, Expr, ExprKind, Placed};
-use super::{Code, Fault, Span};
+use super::{Code, Fault, Span, Vocabulary};
 
 #[derive(Debug)]
 pub(crate) struct Spelling {
@@ -25,11 +25,11 @@ impl Spelling {
     }
 
     /// The places of those that may fit somewhere in `text`.
-    pub(super) fn likely(spellings: &[Spelling], text: &str) -> SmallVec<[usize; 8]> {
-        let mut likely = SmallVec::new();
+    pub(super) fn likely(vocabulary: &dyn Vocabulary, text: &str) -> SmallVec<[usize; 8]> {
+        let (spellings, mut likely) = (vocabulary.spellings(), SmallVec::new());
         let letters = if spellings.is_empty() { return likely } else { Letters::of(text) };
         for (index, spelling) in spellings.iter().enumerate() {
-            if spelling.needs.iter().all(|need| need.meets(letters)) {
+            if spelling.needs.iter().all(|need| need.meets(letters)) && vocabulary.offers(spelling) {
                 likely.push(index);
             }
         }
@@ -62,6 +62,7 @@ impl<'a> Grammar<'a> {
         let is_name = self.name(input).is_ok_and(|(rest, name)| {
             self.is_local(&name.it)
                 || self.is_defined(&name.it)
+                || self.vocabulary.is_saved(&name.it)
                 || rest.starts_with('(') && self.is_callable(&name.it)
         });
         (!is_name).then_some((index, fit))

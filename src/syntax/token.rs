@@ -136,7 +136,7 @@ pub(super) fn die_letter(input: &str) -> Parsed<'_, ()> {
     }
 }
 
-pub(super) fn starts_dice(input: &str) -> bool {
+pub(crate) fn starts_dice(input: &str) -> bool {
     die_letter(digits(input).map_or(input, |(rest, _)| rest)).is_ok()
 }
 

@@ -82,6 +82,8 @@ pub(crate) enum ExprKind {
         spelling: usize,
         numbers: Vec<(String, i64)>,
     },
+    /// What a saved roll stands for, with which of the vocabulary's it is.
+    Saved(usize, Expr),
     Labelled(Expr, String),
     Unary(Unary, Expr),
     Binary(Binary, Expr, Expr),
@@ -273,7 +275,18 @@ impl Expr {
     /// What stands inside any brackets and before any label.
     pub fn bare(&self) -> &Expr {
         let mut expr = self;
-        while let ExprKind::Bracket(inner) | ExprKind::Labelled(inner, _) = &*expr.kind {
+        while let ExprKind::Bracket(inner) | ExprKind::Labelled(inner, _) | ExprKind::Saved(_, inner) =
+            &*expr.kind
+        {
+            expr = inner;
+        }
+        expr
+    }
+
+    /// What it stands for, if it is a saved roll.
+    pub fn spelled_out(&self) -> &Expr {
+        let mut expr = self;
+        while let ExprKind::Saved(_, inner) = &*expr.kind {
             expr = inner;
         }
         expr
@@ -313,6 +326,7 @@ impl Expr {
                 | ExprKind::Bracket(inner)
                 | ExprKind::Braces(inner)
                 | ExprKind::Field(inner, _)
+                | ExprKind::Saved(_, inner)
                 | ExprKind::Labelled(inner, _)
                 | ExprKind::Unary(_, inner) => waiting.push(inner),
                 ExprKind::Group(items) => waiting.extend(items),

@@ -33,7 +33,7 @@ fn no_label_overlaps_or_is_cut_off() {
 
 #[test]
 fn every_game_charts_cleanly() {
-    for example in Library::built_in().games.iter().map(|game| &game.examples[0].typed) {
+    for example in Library::built_in().games().iter().map(|game| &game.examples[0].typed) {
         assert_eq!(chart(example).expect(example).clashes(), Vec::<String>::new(), "{example}");
     }
 }

@@ -1,7 +1,6 @@
 //! Every game against its own file: its worked examples, its outcomes and its parameters.
 
 use crate::rules::Library;
-use crate::syntax::Vocabulary;
 use crate::{Dice, Total, odds, parse, roll};
 
 fn results(text: &str, faces: &[i64]) -> Vec<Vec<(String, Total)>> {
@@ -11,7 +10,7 @@ fn results(text: &str, faces: &[i64]) -> Vec<Vec<(String, Total)>> {
 
 #[test]
 fn every_worked_example_holds() {
-    for game in &Library::built_in().games {
+    for game in Library::built_in().games() {
         let is_described = !(game.examples.is_empty() || game.help.is_empty() || game.edition.is_empty());
         assert!(is_described, "{} needs an edition, help and examples", game.title);
         for example in &game.examples {
@@ -27,7 +26,7 @@ fn every_worked_example_holds() {
 
 #[test]
 fn the_odds_know_what_the_examples_roll_and_the_file_lists_their_outcomes() {
-    for game in &Library::built_in().games {
+    for game in Library::built_in().games() {
         for example in &game.examples {
             let (text, odds) = (&example.typed, odds(&parse(&example.typed).unwrap()).unwrap());
             let series = &odds.series()[0];
@@ -53,8 +52,8 @@ fn the_odds_know_what_the_examples_roll_and_the_file_lists_their_outcomes() {
 #[test]
 fn a_senseless_argument_is_refused_by_name() {
     let library = Library::built_in();
-    for game in &library.games {
-        let slots = library.slots(&game.name.it).unwrap();
+    for game in library.games() {
+        let slots = library.sight().slots(&game.name.it).unwrap();
         for (wrong, slot) in slots.iter().enumerate().filter(|(_, slot)| slot.domain.is_some()) {
             let arguments = slots
                 .iter()
@@ -85,7 +84,7 @@ fn a_senseless_argument_is_refused_by_name() {
 #[test]
 fn every_game_is_exact_at_its_largest() {
     let calls = include_str!("../../benches/games.txt");
-    for game in &Library::built_in().games {
+    for game in Library::built_in().games() {
         assert!(
             calls.lines().any(|call| call.starts_with(&format!("{}(", game.name.it))),
             "{} is not there",
@@ -122,7 +121,7 @@ fn the_game_in_the_manual_works() {
             .remove(0)
             .value
     };
-    for example in &library.games[0].examples {
+    for example in &library.games()[0].examples {
         assert_eq!(value(&example.typed, &example.faces), value(&example.gives, &[]));
     }
     Library::from_files(&[include_str!("../../docs/tables.md").split("```").nth(1).unwrap()]).unwrap();
@@ -138,24 +137,25 @@ fn the_games_page_is_up_to_date() {
         let pieces = line.pieces.iter().map(|piece| match piece.style {
             Style::Code => format!("`{}`", piece.text),
             Style::Strong => format!("**{}**", piece.text),
-            Style::Plain | Style::Struck => piece.text.clone(),
+            _ => piece.text.clone(),
         });
         pieces.collect()
     };
     let library = Library::built_in();
-    let links: Vec<String> = library.games.iter().map(|game| format!("[{0}](#{0})", game.name.it)).collect();
+    let links: Vec<String> =
+        library.games().iter().map(|game| format!("[{0}](#{0})", game.name.it)).collect();
     let mut page = format!(
         "# Games\n\n<!-- Made from assets/games/ by: UPDATE_DOCS=1 cargo test games_page -->\n\n\
          Each game works in `!roll` and `!odds`. [Notation](notation.md#games) has the ways to call one, and\n\
          [Writing a game](writing-a-game.md) the way to add one. The first field is the total.\n\n{}\n",
         links.join(" ·\n")
     );
-    for game in &library.games {
+    for game in library.games() {
         let lines = crate::commands::games::explain(game, &library, usize::MAX).unwrap();
         let (about, examples) = lines.split_at(lines.len() - game.examples.len());
         let about: Vec<String> = about.iter().map(markdown).collect();
         page += &format!("\n## {}\n\n{}\n\n", game.name.it, about.join("\n\n"));
-        let slots = library.slots(&game.name.it).unwrap().iter();
+        let slots = library.sight().slots(&game.name.it).unwrap().iter();
         let domains: Vec<String> =
             slots.filter_map(|slot| Some(format!("`{}` {}", slot.name, slot.domain.as_ref()?))).collect();
         let first = &game.examples[0];

@@ -104,7 +104,7 @@ fn words_that_only_look_like_orders_get_a_note() {
 #[test]
 fn the_list_of_games_and_the_help_for_each_fit_one_message() {
     let list = message(&reply("games", &[]).lines).content;
-    for game in &crate::rules::Library::built_in().games {
+    for game in crate::rules::Library::built_in().games() {
         assert!(list.contains(&format!("`{}`", game.name.it)), "{}", game.title);
         let help = message(&reply(&format!("help {}", game.name.it), &[]).lines).content;
         assert!(help.contains(&game.edition) && help.contains(" gives **") && !help.contains('…'), "{help}");
@@ -138,7 +138,8 @@ fn a_users_text_stays_text() {
 
 #[test]
 fn every_example_in_the_help_works() {
-    for command in COMMANDS {
+    // The others need a store and a chat, which `tests/discord` has.
+    for command in COMMANDS.into_iter().filter(|command| !command.does.is_private()) {
         for (text, _) in command.examples {
             assert!(!reply(&format!("{} {text}", command.name), &[]).is_refusal(), "{text}");
         }

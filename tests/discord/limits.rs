@@ -35,6 +35,17 @@ pub fn message(body: &Value, files: &[Vec<u8>]) -> Result<(), String> {
         rows.iter().flat_map(|row| items(&row["components"])).map(|button| &button["custom_id"]).collect();
     let is_fit = |(at, id): (usize, &&Value)| (1..=100).contains(&length(id)) && !ids[..at].contains(id);
     require(ids.iter().enumerate().all(is_fit), "a button has an id of its own, of 1 to 100 characters")?;
+    for list in rows.iter().map(|row| &row["components"][0]).filter(|component| component["type"] == 3) {
+        let options = items(&list["options"]);
+        require(
+            (1..=25).contains(&options.len()) && list["max_values"].as_u64() <= Some(options.len() as u64),
+            "a list has 1 to 25 options",
+        )?;
+        require(
+            options.iter().all(|option| (1..=100).contains(&length(&option["label"]))),
+            "an option has 1 to 100 characters",
+        )?;
+    }
     let mentions = &body["allowed_mentions"];
     let names_nobody = items(&mentions["users"]).is_empty() && items(&mentions["roles"]).is_empty();
     require(

@@ -1,11 +1,20 @@
 //! The real binary against a stand-in Discord.
 #![allow(clippy::unwrap_used, reason = "a test may stop at the first surprise")]
 
+mod campaign;
+#[path = "../store/database.rs"]
+mod database;
 mod limits;
+mod secrets;
 mod stand_in;
 
 use serde_json::{Value, json};
-use stand_in::{BOT, Call, Discord, NO_ACCESS, NO_HISTORY, Setup, user};
+use stand_in::{BOT, Call, Discord, NO_ACCESS, NO_HISTORY, PLAYER, Seat, Setup, user};
+
+const FRIEND: Seat = Seat { user: "51", ..PLAYER };
+const MANAGER: Seat = Seat { user: "52", manages: true, ..PLAYER };
+/// The same player in another server.
+const ABROAD: Seat = Seat { server: Some("21"), channel: "35", ..PLAYER };
 
 /// Uses up the work budget and then simulates.
 const HEAVY: &str = "let a = 1d1000, b = 1d1000, c = 1d1000 in (a * b + c) % 7 + (a + b + c) % 3";
@@ -18,6 +27,23 @@ impl Call {
 
     fn content(&self) -> &str {
         self.message()["content"].as_str().unwrap()
+    }
+
+    fn is_private(&self) -> bool {
+        self.message()["flags"] == 64
+    }
+
+    fn labels(&self) -> Vec<&str> {
+        let rows = self.message()["components"].as_array().into_iter().flatten();
+        rows.flat_map(|row| row["components"].as_array().unwrap())
+            .filter_map(|button| button["label"].as_str())
+            .collect()
+    }
+
+    #[track_caller]
+    fn says(self, words: &str) -> Call {
+        assert!(self.content().contains(words), "{:?} lacks {words:?}", self.content());
+        self
     }
 
     fn assert_chart(&self, fact: &str) {
@@ -42,10 +68,31 @@ impl Discord {
     /// The call that carries the answer, past any deferral.
     async fn ask_slash(&mut self, name: &str, options: Value) -> Call {
         let token = self.slash(name, options);
-        let first = self.next_call().await;
-        let answer = if first.body["type"] == 5 { self.next_call().await } else { first };
-        assert!(answer.route.contains(&token));
+        self.response(&token).await
+    }
+
+    async fn press(&mut self, sent: &Call, label: &str) -> Call {
+        let token = self.click(sent.message(), label);
+        self.response(&token).await
+    }
+
+    /// A deferral fixes who sees the answer, so the answer is given its flags.
+    async fn response(&mut self, token: &str) -> Call {
+        let mut answer = self.next_call().await;
+        if let Some(kind @ (5 | 6)) = answer.body["type"].as_u64() {
+            let flags = answer.body["data"]["flags"].clone();
+            answer = self.next_call().await;
+            if kind == 5 {
+                answer.body["flags"] = flags;
+            }
+        }
+        assert!(answer.route.contains(token), "{}", answer.route);
         answer
+    }
+
+    fn at(&mut self, seat: Seat) -> &mut Discord {
+        self.seat = seat;
+        self
     }
 }
 
@@ -73,7 +120,8 @@ async fn a_roll_a_chart_and_names_by_prefix() {
 async fn a_roll_a_chart_and_names_by_slash_command() {
     let (mut discord, commands) = Discord::ready(Setup::default()).await;
     let names: Vec<&Value> = commands.as_array().unwrap().iter().map(|command| &command["name"]).collect();
-    assert_eq!(names, ["roll", "odds", "compare", "need", "take", "rounds", "fit", "name", "games", "help"]);
+    let expected = "roll odds compare need take rounds fit name games save saved forget secret gm blind history settings export import help";
+    assert_eq!(names, expected.split(' ').collect::<Vec<_>>());
     assert!(discord.ask_slash("roll", json!({"text": "3d1+4"})).await.content().starts_with("**7**"));
     discord.ask_slash("odds", json!({"text": "2d6; 1d12"})).await.assert_chart("2d6 averages 7");
     discord.ask_slash("name", json!({"gender": "f", "count": 3})).await.assert_names(3);

@@ -18,6 +18,7 @@ use tokio::net::TcpListener;
 use tokio::process::{Child, Command};
 use tokio::sync::{broadcast, mpsc};
 
+use crate::database::Database;
 use crate::limits;
 
 pub const TOKEN: &str = "MTA.secret-bot-token";
@@ -25,6 +26,11 @@ pub const BOT: &str = "10";
 /// A channel where the bot may not read history, and one where it may not write.
 pub const NO_HISTORY: &str = "31";
 pub const NO_ACCESS: &str = "32";
+/// The user who owns every server, and the role that manages them.
+pub const OWNER: &str = "1";
+pub const MANAGERS: &str = "80";
+/// A user who takes no direct messages. Those to any other go to the channel `900` and their id.
+pub const UNREACHABLE: &str = "59";
 const MESSAGE_CONTENT: u64 = 1 << 15;
 /// Only keeps a broken bot from hanging the suite.
 const GIVE_UP: Duration = Duration::from_secs(120);
@@ -43,7 +49,19 @@ pub struct Call {
 pub struct Setup {
     pub without_message_content: bool,
     pub without_gateway: bool,
+    pub without_store: bool,
 }
+
+/// Who sends the next events, and from where.
+#[derive(Clone, Copy)]
+pub struct Seat {
+    pub user: &'static str,
+    pub server: Option<&'static str>,
+    pub channel: &'static str,
+    pub manages: bool,
+}
+
+pub const PLAYER: Seat = Seat { user: "50", server: Some("20"), channel: "30", manages: false };
 
 struct Server {
     setup: Setup,
@@ -52,6 +70,7 @@ struct Server {
     events: broadcast::Sender<(&'static str, Value)>,
     /// The tokens of the interactions that have had their one callback.
     answered: Mutex<Vec<String>>,
+    upload: Mutex<Vec<u8>>,
 }
 
 pub struct Discord {
@@ -59,6 +78,8 @@ pub struct Discord {
     calls: mpsc::UnboundedReceiver<Call>,
     bot: Child,
     next_id: AtomicU64,
+    pub database: Database,
+    pub seat: Seat,
 }
 
 impl Discord {
@@ -73,19 +94,41 @@ impl Discord {
             calls,
             events: broadcast::channel(256).0,
             answered: Mutex::default(),
+            upload: Mutex::default(),
         });
         let upgrade = |State(server), upgrade: WebSocketUpgrade| async {
             upgrade.on_upgrade(|socket| gateway(server, socket))
         };
         let routes = Router::new().route("/", get(upgrade)).fallback(rest).with_state(server.clone());
         tokio::spawn(axum::serve(listener, routes).into_future());
-        let mut bot = Command::new(env!("CARGO_BIN_EXE_teosel"));
-        bot.arg("discord")
-            .env_clear()
-            .env("DISCORD_TOKEN", token)
-            .env("DISCORD_API_URL", format!("http://{}", server.address));
-        let bot = bot.stderr(Stdio::piped()).kill_on_drop(true).spawn().unwrap();
-        Discord { server, calls: received, bot, next_id: AtomicU64::new(1_000) }
+        let mut database = Database::new();
+        if setup.without_store {
+            // This server is no PostgreSQL.
+            database.url = format!("postgres://me:secret-password@{}/dice", server.address);
+        }
+        let bot = launch(&server, &database, token);
+        Discord { server, calls: received, bot, next_id: AtomicU64::new(1_000), database, seat: PLAYER }
+    }
+
+    /// Kills the bot, and starts another on the same store.
+    pub async fn restart(&mut self) {
+        self.bot.kill().await.unwrap();
+        self.bot = launch(&self.server, &self.database, TOKEN);
+        self.next_call().await;
+    }
+
+    /// An attachment with these bytes.
+    pub fn upload(&self, bytes: &[u8]) -> Value {
+        bytes.clone_into(&mut self.server.upload.lock().unwrap());
+        let url = format!("http://{}/attachments/file", self.server.address);
+        json!({"id": "70", "filename": "file.json", "size": 1, "url": url, "proxy_url": url})
+    }
+
+    fn member(&self) -> Value {
+        let Seat { user: id, manages, .. } = self.seat;
+        let (roles, permissions) = if manages { (json!([MANAGERS]), "32") } else { (json!([]), "0") };
+        let member = json!({"user": user(id, false), "roles": roles, "permissions": permissions, "joined_at": "2026-01-01T00:00:00Z", "deaf": false, "mute": false, "flags": 0});
+        self.seat.server.map(|_| member).into()
     }
 
     /// A bot that has connected and registered its commands, which come with it.
@@ -108,9 +151,15 @@ impl Discord {
     pub fn say(&self, content: &str, changes: Value) -> String {
         let id = self.next_id.fetch_add(1, Ordering::Relaxed).to_string();
         let mut event = message(&id, content);
+        (event["channel_id"], event["guild_id"]) = (json!(self.seat.channel), json!(self.seat.server));
+        (event["author"], event["member"]) = (user(self.seat.user, false), self.member());
         event.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
         self.server.events.send(("MESSAGE_CREATE", event)).unwrap();
         id
+    }
+
+    pub fn edit(&self, id: &str, content: &str) {
+        self.server.events.send(("MESSAGE_UPDATE", message(id, content))).unwrap();
     }
 
     /// Gives the interaction's token.
@@ -125,17 +174,24 @@ impl Discord {
 
     fn interact(&self, kind: u8, name: &str, options: Value) -> String {
         let option = |(name, value): (&String, &Value)| {
-            let mut option =
-                json!({"name": name, "value": value, "type": if value.is_string() { 3 } else { 4 }});
+            let (kind_of_value, value) = match value {
+                Value::Object(file) => (11, &file["id"]),
+                Value::String(_) if ["player", "gm"].contains(&&**name) => (6, value),
+                Value::String(_) => (3, value),
+                Value::Bool(_) => (5, value),
+                _ => (4, value),
+            };
+            let mut option = json!({"name": name, "value": value, "type": kind_of_value});
             if kind == 4 {
                 option["focused"] = json!(true);
             }
             option
         };
+        let files = options.get("file").map_or(json!({}), |file| json!({"70": file}));
         let options: Vec<Value> = options.as_object().unwrap().iter().map(option).collect();
         self.send_interaction(
             kind,
-            json!({"id": "60", "name": name, "type": 1, "options": options}),
+            json!({"id": "60", "name": name, "type": 1, "options": options, "resolved": {"attachments": files}}),
             Value::Null,
         )
     }
@@ -147,23 +203,32 @@ impl Discord {
             .iter()
             .flat_map(|row| row["components"].as_array().unwrap())
             .find(|button| button["label"] == label);
+        self.use_component(sent, json!({"custom_id": button.expect(label)["custom_id"], "component_type": 2}))
+    }
+
+    /// Picks from the list on a message that the bot sent.
+    pub fn pick(&self, sent: &Value, values: &[&Value]) -> String {
+        let id = &sent["components"][0]["components"][0]["custom_id"];
+        self.use_component(sent, json!({"custom_id": id, "component_type": 3, "values": values}))
+    }
+
+    fn use_component(&self, sent: &Value, data: Value) -> String {
         let mut clicked = message("99", "");
-        clicked["components"] = sent["components"].clone();
-        self.send_interaction(
-            3,
-            json!({"custom_id": button.unwrap()["custom_id"], "component_type": 2}),
-            clicked,
-        )
+        (clicked["components"], clicked["flags"]) = (sent["components"].clone(), sent["flags"].clone());
+        self.send_interaction(3, data, clicked)
     }
 
     fn send_interaction(&self, kind: u8, data: Value, message: Value) -> String {
         let id = self.next_id.fetch_add(1, Ordering::Relaxed).to_string();
         let token = format!("secret-interaction-{id}");
-        let event = json!({
-            "id": id, "application_id": BOT, "type": kind, "token": token, "version": 1, "channel_id": "30", "locale": "en-GB",
-            "user": user("50", false), "entitlements": [], "attachment_size_limit": 10_485_760, "app_permissions": "274878024704",
+        let mut event = json!({
+            "id": id, "application_id": BOT, "type": kind, "token": token, "version": 1, "channel_id": self.seat.channel, "locale": "en-GB",
+            "user": user(self.seat.user, false), "entitlements": [], "attachment_size_limit": 10_485_760, "app_permissions": "274878024704",
             "data": data, "message": message,
         });
+        if let Some(server) = self.seat.server {
+            (event["guild_id"], event["member"]) = (json!(server), self.member());
+        }
         self.server.events.send(("INTERACTION_CREATE", event)).unwrap();
         token
     }
@@ -181,6 +246,13 @@ impl Discord {
         self.bot.start_kill().unwrap();
         self.exit().await.1
     }
+}
+
+fn launch(server: &Server, database: &Database, token: &str) -> Child {
+    let mut bot = Command::new(env!("CARGO_BIN_EXE_teosel"));
+    bot.arg("discord").env_clear().env("DISCORD_TOKEN", token).env("DATABASE_URL", &database.url);
+    bot.env("DISCORD_API_URL", format!("http://{}", server.address));
+    bot.stderr(Stdio::piped()).kill_on_drop(true).spawn().unwrap()
 }
 
 pub fn user(id: &str, is_bot: bool) -> Value {
@@ -230,6 +302,9 @@ async fn rest(State(server): State<Arc<Server>>, request: Request) -> Response {
     let refuse =
         |status, code: u32| (status, Json(json!({"code": code, "message": "refused"}))).into_response();
     let route = format!("{} {}", request.method(), request.uri().path().trim_start_matches("/api/v10"));
+    if route == "GET /attachments/file" {
+        return server.upload.lock().unwrap().clone().into_response();
+    }
     if request.headers().get("authorization").is_none_or(|given| *given != format!("Bot {TOKEN}")) {
         return refuse(StatusCode::UNAUTHORIZED, 0);
     }
@@ -240,6 +315,14 @@ async fn rest(State(server): State<Arc<Server>>, request: Request) -> Response {
         };
     }
     let (body, files) = read_body(request).await;
+    if let Some(id) = route.strip_prefix("GET /guilds/") {
+        let roles = json!([{"id": id, "permissions": "0"}, {"id": MANAGERS, "permissions": "32"}]);
+        return Json(json!({"owner_id": OWNER, "roles": roles})).into_response();
+    }
+    if let ("POST /users/@me/channels", Some(id)) = (&*route, body["recipient_id"].as_str()) {
+        return Json(json!({"id": format!("900{id}"), "type": 1, "recipients": [user(id, false)]}))
+            .into_response();
+    }
     let parts: Vec<&str> = route.split('/').collect();
     let mut answered = server.answered.lock().unwrap();
     let (verdict, response) = match parts[..] {
@@ -251,6 +334,9 @@ async fn rest(State(server): State<Arc<Server>>, request: Request) -> Response {
             match channel {
                 NO_HISTORY if !body["message_reference"].is_null() => {
                     refuse(StatusCode::BAD_REQUEST, 160_002)
+                }
+                _ if channel.strip_prefix("900") == Some(UNREACHABLE) => {
+                    refuse(StatusCode::FORBIDDEN, 50_007)
                 }
                 NO_ACCESS => refuse(StatusCode::FORBIDDEN, 50_013),
                 _ => Json(message("99", "")).into_response(),
@@ -274,7 +360,7 @@ async fn rest(State(server): State<Arc<Server>>, request: Request) -> Response {
                 },
             )
         }
-        ["PATCH ", "webhooks", BOT, token, "messages", "@original"]
+        ["PATCH ", "webhooks", BOT, token, "messages", "@original"] | ["POST ", "webhooks", BOT, token]
             if answered.iter().any(|known| known == token) =>
         {
             (limits::message(&body, &files), Json(message("99", "")).into_response())

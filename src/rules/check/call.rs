@@ -1,16 +1,16 @@
 //! Names, calls of definitions, and short spellings.
 
+use super::Checker;
 use super::definition::Signature;
-use super::{Checker, function};
 use crate::rules::operator::Operator;
 use crate::rules::program::{Kind, Node};
 use crate::rules::value::Want;
 use crate::syntax::tree::{Argument, ArgumentForm, Binary, Edge, Expr, ExprKind, Placed};
-use crate::syntax::{Code, Fault, SlotKind, Span, Vocabulary, nearest, spelled_arguments};
+use crate::syntax::{Code, Fault, SlotKind, Span, nearest, spelled_arguments};
 
 impl<'a> Checker<'a> {
     pub fn signature(&self, name: &str) -> Option<&'a Signature> {
-        self.own.get(name).or_else(|| self.shared.get(name))
+        self.own.get(name).or_else(|| self.sight.signature(name))
     }
 
     pub fn name(&mut self, name: &str, span: Span, want: Want) -> Result<Kind, Fault> {
@@ -26,7 +26,7 @@ impl<'a> Checker<'a> {
             }
             return Ok(Kind::Local(age));
         }
-        match (self.signature(name), function::find(name)) {
+        match (self.signature(name), self.sight.function(name)) {
             (Some(signature), _) => self.defined_call(name, signature, &[], span),
             (None, Some(function)) => Err(function.misuse(span)),
             (None, None) => Err(self.unknown(name, span)),
@@ -40,7 +40,7 @@ impl<'a> Checker<'a> {
         span: Span,
         want: Want,
     ) -> Result<Node, Fault> {
-        match (self.signature(&name.it), function::find(&name.it)) {
+        match (self.signature(&name.it), self.sight.function(&name.it)) {
             (Some(signature), _) => {
                 self.defined_call(&name.it, signature, arguments, span).map(|call| self.node(call, span))
             }
@@ -115,20 +115,27 @@ impl<'a> Checker<'a> {
         {
             return Err(refuse(format!("needs `{}`", slot.name), span));
         }
+        let entry = signature.index.checked_sub(self.sight.library.shelf.definitions);
+        self.saved.extend(
+            entry.filter(|&entry| entry < self.sight.library.saved.len()).map(|entry| (entry, Some(span))),
+        );
         self.games.extend(signature.game.filter(|game| self.is_typed && !self.games.contains(game)));
         Ok(Kind::Call { definition: signature.index, arguments })
     }
 
     pub fn spelled(&mut self, spelling: usize, numbers: &[(String, i64)], span: Span) -> Result<Kind, Fault> {
-        let (name, signature) = (&self.library.spellings()[spelling].game, &self.library.spelled[spelling]);
+        let shelf = &self.sight.library.shelf;
+        let (name, signature) = (&shelf.spellings[spelling].game, &shelf.spelled[spelling]);
         self.defined_call(name, signature, &spelled_arguments(numbers, span), span)
     }
 
     fn signature_of(&self, definition: usize) -> Option<&'a Signature> {
+        let library = self.sight.library;
         self.own
             .values()
-            .chain(self.shared.values())
-            .chain(&self.library.spelled)
+            .chain(library.saved.iter().map(|entry| &entry.signature))
+            .chain(library.shelf.names.values())
+            .chain(&library.shelf.spelled)
             .find(|known| known.index == definition)
     }
 

@@ -1,18 +1,24 @@
 //! Definitions and tables, in a message or in files.
 
-use rustc_hash::FxHashMap;
+use std::sync::Arc;
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::Checker;
 use super::expression::field_names;
-use crate::rules::Library;
+use crate::rules::library::Shelf;
 use crate::rules::program::{Definition, Kind, Parameter};
+use crate::rules::saved::Checked;
+use crate::rules::sight::Sight;
 use crate::rules::table::{Row, Table};
 use crate::rules::text::Builder;
 use crate::rules::value::{Settled, Value, Want};
 use crate::syntax::tree::{self, Body, Expr, File, Placed, RowKey};
-use crate::syntax::{Code, Fault, Slot, SlotKind};
+use crate::syntax::{Code, Fault, SavedText, Slot, SlotKind};
 
 pub(in crate::rules) type Names = FxHashMap<String, Signature>;
+
+pub(super) static NO_NAMES: Names = Names::with_hasher(FxBuildHasher);
 
 #[derive(Clone, Debug)]
 pub(in crate::rules) struct Signature {
@@ -26,20 +32,39 @@ pub(in crate::rules) struct Signature {
     pub versus: Option<usize>,
 }
 
-/// The definitions of a file, which knows `own` names and may use those that others have `shared`.
-pub(in crate::rules) fn check_file(
-    file: &File,
-    own: &Names,
-    shared: &Names,
-) -> Result<Vec<Definition>, Fault> {
-    let empty = Library::default();
-    file.definitions
-        .iter()
-        .map(|definition| Checker::new(&empty, own, shared, false).definition(definition))
-        .collect()
+impl Signature {
+    /// Without parameters.
+    pub fn bare(index: usize) -> Signature {
+        Signature { index, slots: Vec::new(), modifier: None, game: None, versus: None }
+    }
 }
 
-impl Library {
+/// The definitions of a file, which knows its `own` names and may use those in `sight`.
+pub(in crate::rules) fn check_file(file: &File, own: &Names, sight: Sight) -> Result<Vec<Definition>, Fault> {
+    file.definitions.iter().map(|definition| Checker::new(sight, own, false).definition(definition)).collect()
+}
+
+/// With `is_typed`, faults have their places in the saved text.
+pub(in crate::rules) fn check_saved(text: SavedText, sight: Sight, is_typed: bool) -> Result<Checked, Fault> {
+    let mut used = Vec::new();
+    let definition = match text {
+        SavedText::Definition(definition) => {
+            let mut checker = Checker::new(sight, &NO_NAMES, is_typed);
+            let definition = checker.definition(&definition)?;
+            used = checker.saved;
+            Some(definition)
+        }
+        SavedText::Rolls(rolls) => {
+            for roll in rolls {
+                Checker::new(sight, &NO_NAMES, true).roll(Arc::new(roll), false, &mut used)?;
+            }
+            None
+        }
+    };
+    Ok(Checked { definition, entries: used.into_iter().map(|(entry, _)| entry).collect() })
+}
+
+impl Shelf {
     /// Takes in what `file` offers to others, and gives all its names.
     pub(in crate::rules) fn share(&mut self, file: &File) -> Result<Names, Fault> {
         let (mut own, games) = (declare(&file.definitions, self.definitions)?, self.games.len());
@@ -77,7 +102,10 @@ impl Library {
 }
 
 /// The names of `definitions`, which are numbered from `first_index`.
-pub(super) fn declare(definitions: &[tree::Definition], first_index: usize) -> Result<Names, Fault> {
+pub(in crate::rules) fn declare(
+    definitions: &[tree::Definition],
+    first_index: usize,
+) -> Result<Names, Fault> {
     let mut names = Names::default();
     for (index, definition) in (first_index..).zip(definitions) {
         let parameters: Vec<(Slot, Option<i64>)> = match &definition.body {
@@ -106,10 +134,7 @@ pub(super) fn declare(definitions: &[tree::Definition], first_index: usize) -> R
             parameters.iter().position(|(slot, _)| slot.name == "modifier").map(|at| (at, parameters[at].1));
         let slots = parameters.into_iter().map(|(slot, _)| slot).collect();
         if names
-            .insert(
-                definition.name.it.clone(),
-                Signature { index, slots, modifier, game: None, versus: None },
-            )
+            .insert(definition.name.it.clone(), Signature { slots, modifier, ..Signature::bare(index) })
             .is_some()
         {
             return Err(defined_twice(&definition.name));
@@ -127,7 +152,7 @@ fn table_parameters(table: &tree::Table) -> Vec<(&str, Settled)> {
 }
 
 impl Checker<'_> {
-    pub fn definition(mut self, definition: &tree::Definition) -> Result<Definition, Fault> {
+    pub fn definition(&mut self, definition: &tree::Definition) -> Result<Definition, Fault> {
         match &definition.body {
             Body::Formula { parameters, expr } => self.formula(parameters, expr),
             Body::Table(table) => self.table(&definition.name, table),

@@ -1,6 +1,6 @@
 //! Dice terms, and modifiers on other pools.
 
-use super::{Checker, function};
+use super::Checker;
 use crate::rules::faces::Faces;
 use crate::rules::program::{Kind, Node};
 use crate::rules::term::{DiceTerm, Modifiers, Step};
@@ -60,7 +60,7 @@ impl Checker<'_> {
         }
         let gives_number = match &*pool.bare().kind {
             ExprKind::Call { name, .. } if self.signature(&name.it).is_none() => {
-                function::find(&name.it).is_some_and(|function| !function.makes_pool())
+                self.sight.function(&name.it).is_some_and(|function| !function.makes_pool())
             }
             ExprKind::Number(_) | ExprKind::Text(_) | ExprKind::Unary(..) | ExprKind::Binary(..) => true,
             _ => false,

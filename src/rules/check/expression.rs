@@ -43,6 +43,7 @@ impl Checker<'_> {
             ExprKind::Dice { count, sides, modifiers } => self.dice(expr, count, sides, modifiers)?,
             ExprKind::Modified { pool, modifiers } => self.modified(pool, modifiers)?,
             ExprKind::Bracket(inner) | ExprKind::Labelled(inner, _) => return self.expression(inner, want),
+            ExprKind::Saved(entry, inner) => return self.saved_roll(*entry, inner, span, want),
             ExprKind::Group(items) => self.group(items)?,
             ExprKind::Braces(sum) => self.braces(sum, span)?,
             ExprKind::Record(fields) => {

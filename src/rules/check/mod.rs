@@ -12,12 +12,13 @@ use std::sync::Arc;
 
 use smallvec::{SmallVec, smallvec};
 
-pub(super) use definition::{Names, Signature, check_file};
+pub(super) use definition::{Names, Signature, check_file, check_saved, declare};
 
 use super::Library;
 use super::bounds::foregone;
 use super::operator::Rounding;
 use super::program::{Kind, Node, Program, Roll};
+use super::sight::Sight;
 use super::value::{Settled, Value, Want};
 use crate::syntax::tree::{self, Edge, Expr, ExprKind, ModifierKind, Placed, Sides};
 use crate::syntax::{Code, Fault, Span, Swept, parse_message};
@@ -32,10 +33,10 @@ pub(crate) fn compile_given(
     library: Arc<Library>,
     given: Option<(&str, i64)>,
 ) -> Result<Program, Fault> {
-    let message = parse_message(typed, &*library, given.map(|(name, _)| name))?;
-    let own = definition::declare(&message.definitions, library.definitions)?;
+    let message = parse_message(typed, &library.sight(), given.map(|(name, _)| name))?;
+    let own = declare(&message.definitions, library.definitions())?;
     let checker = |swept: Option<&Swept>| {
-        let mut checker = Checker::new(&library, &own, &library.names, true);
+        let mut checker = Checker::new(library.sight(), &own, true);
         let swept = message.sweep.as_ref().zip(swept).map(|(sweep, value)| {
             (
                 sweep.name.clone(),
@@ -48,25 +49,29 @@ pub(crate) fn compile_given(
         checker.given = swept.or(given.map(|(name, number)| (name.to_owned(), Value::Number(number))));
         checker
     };
-    let definitions = message.definitions.iter().map(|definition| checker(None).definition(definition));
-    let definitions = definitions.collect::<Result<_, _>>()?;
+    let (mut definitions, mut saved) = (Vec::new(), Vec::new());
+    for definition in &message.definitions {
+        let mut checker = checker(None);
+        definitions.push(checker.definition(definition)?);
+        saved.append(&mut checker.saved);
+    }
     let values: SmallVec<[Option<&Swept>; 1]> =
         message.sweep.as_ref().map_or(smallvec![None], |sweep| sweep.values.iter().map(Some).collect());
     let mut rolls = Vec::with_capacity(message.rolls.len() * values.len());
     for typed in message.rolls.into_iter().map(Arc::new) {
         for &value in &values {
-            rolls.push(checker(value).roll(typed.clone(), value.is_some())?);
+            rolls.push(checker(value).roll(typed.clone(), value.is_some(), &mut saved)?);
         }
     }
     drop(values);
-    Ok(Program { library, definitions, rolls, sweep: message.sweep })
+    let saved = library.require(saved)?;
+    Ok(Program { library, definitions, rolls, sweep: message.sweep, saved })
 }
 
 struct Checker<'a> {
-    library: &'a Library,
-    /// The definitions of this message or file, which win over `shared` ones.
+    sight: Sight<'a>,
+    /// The definitions of this message or file, which win over those in sight.
     own: &'a Names,
-    shared: &'a Names,
     /// Whether the text is the user's, so that its places mean something in a reply.
     is_typed: bool,
     /// A name whose value is as good as written out.
@@ -80,7 +85,11 @@ struct Checker<'a> {
     notes: Vec<String>,
     /// By their place in the library.
     games: Vec<usize>,
+    saved: SavedUses,
 }
+
+/// Saved texts by their place in the library, each with where it is used.
+type SavedUses = Vec<(usize, Option<Span>)>;
 
 struct Local {
     name: String,
@@ -91,11 +100,10 @@ struct Local {
 }
 
 impl<'a> Checker<'a> {
-    fn new(library: &'a Library, own: &'a Names, shared: &'a Names, is_typed: bool) -> Self {
+    fn new(sight: Sight<'a>, own: &'a Names, is_typed: bool) -> Self {
         Checker {
-            library,
+            sight,
             own,
-            shared,
             is_typed,
             given: None,
             locals: Vec::new(),
@@ -105,10 +113,11 @@ impl<'a> Checker<'a> {
             watched: Vec::new(),
             notes: Vec::new(),
             games: Vec::new(),
+            saved: Vec::new(),
         }
     }
 
-    fn roll(mut self, typed: Arc<tree::Roll>, is_swept: bool) -> Result<Roll, Fault> {
+    fn roll(mut self, typed: Arc<tree::Roll>, is_swept: bool, saved: &mut SavedUses) -> Result<Roll, Fault> {
         if let Some(edge) = typed.edge {
             self.edge = typed.expr.parts().find(|part| is_single_d20(part)).map(|die| (die.span, edge.it));
             self.spare_edge = self.edge.is_none().then_some(edge);
@@ -124,7 +133,8 @@ impl<'a> Checker<'a> {
         self.note_words(&typed, labels);
         let foregone =
             node.comparison().and_then(|(comparator, left, right)| foregone(comparator, left, right));
-        let games = self.games.iter().map(|&game| self.library.games[game].clone()).collect();
+        let games = self.games.iter().map(|&game| self.sight.library.games()[game].clone()).collect();
+        saved.append(&mut self.saved);
         let swept = self.given.filter(|_| is_swept).map(|(_, value)| value);
         Ok(Roll {
             typed,
@@ -136,6 +146,18 @@ impl<'a> Checker<'a> {
             foregone,
             labels,
         })
+    }
+
+    /// A saved roll sees none of the names around it, and keeps its own rounding.
+    fn saved_roll(&mut self, entry: usize, expr: &Expr, span: Span, want: Want) -> Result<Node, Fault> {
+        self.saved.push((entry, Some(span)));
+        let outer =
+            (self.sight, self.own, self.rounding, self.given.take(), std::mem::take(&mut self.locals));
+        (self.sight, self.own, self.rounding) =
+            (Sight::of_saved(self.sight.library, entry), &definition::NO_NAMES, Rounding::Down);
+        let node = self.expression(expr, want);
+        (self.sight, self.own, self.rounding, self.given, self.locals) = outer;
+        node
     }
 
     fn node(&self, kind: Kind, span: Span) -> Node {
@@ -209,7 +231,7 @@ fn worth_watching(root: &Expr, has_labels: bool) -> Vec<Span> {
         _ => (root, Vec::new()),
     };
     if has_labels && sum.labels().next().is_some() {
-        spans.extend(sum.terms().iter().map(|(_, term)| term.span));
+        spans.extend(sum.spelled_out().terms().iter().map(|(_, term)| term.span));
     }
     spans
 }

@@ -4,8 +4,8 @@ use super::{Checker, is_single_d20};
 use crate::rules::bounds::{die_bounds, foregone};
 use crate::rules::operator::Rounding;
 use crate::rules::program::Node;
+use crate::rules::sight::Sight;
 use crate::rules::term::Throw;
-use crate::syntax::Vocabulary;
 use crate::syntax::tree::{
     Binary, Comparator, Explosion, Expr, ExprKind, Modifier, ModifierKind, Roll, Sides,
 };
@@ -31,13 +31,18 @@ impl Checker<'_> {
 
     /// Words that were taken as a comment, though they may have been meant to count.
     pub fn note_words(&mut self, roll: &Roll, labels: usize) {
-        let (library, games) = (self.library, self.games.clone());
-        for game in games.into_iter().map(|game| &library.games[game]) {
-            if !game.outcomes.is_empty() && matches!(*roll.expr.kind, ExprKind::Binary(Binary::Versus, ..)) {
+        let (library, games) = (self.sight.library, self.games.clone());
+        for game in games.into_iter().map(|game| &library.games()[game]) {
+            if !game.outcomes.is_empty()
+                && matches!(*roll.expr.spelled_out().kind, ExprKind::Binary(Binary::Versus, ..))
+            {
                 self.note(|| "vs compares only the total, whatever the game's own outcome".to_owned());
             }
-            let optional =
-                library.slots(&game.name.it).unwrap_or_default().iter().filter(|slot| !slot.is_required());
+            let optional = Sight::built_in(library)
+                .slots(&game.name.it)
+                .unwrap_or_default()
+                .iter()
+                .filter(|slot| !slot.is_required());
             let may_be_argument = |word: &str| {
                 word.starts_with(|first: char| first.is_ascii_digit())
                     || word.len() >= 4

@@ -13,6 +13,9 @@ impl Checker<'_> {
             return refuse(format!("`{name}` is a value, so it takes no arguments."))
                 .replacing(span.after(), " * ");
         }
+        if let Some(reader) = self.sight.reader_that_lost(name) {
+            return refuse(format!("`{reader}` uses `{name}`, which is not saved here."));
+        }
         if ["adv", "advantage", "dis", "disadvantage"].contains(&name) {
             return refuse(format!("This goes after a roll: `1d20+5 {name}`."));
         }
@@ -22,7 +25,7 @@ impl Checker<'_> {
         }
         let (letters, numbers) =
             name.split_at(name.find(|letter: char| letter.is_ascii_digit()).unwrap_or(0));
-        let game = self.library.game(letters).or_else(|| self.library.game(self.meant(letters)?));
+        let game = self.sight.library.game(letters).or_else(|| self.sight.library.game(self.meant(letters)?));
 
         let nothing = format!("Nothing is named `{name}`.");
         match (self.meant(name), game) {
@@ -40,11 +43,21 @@ impl Checker<'_> {
     }
 
     fn meant(&self, name: &str) -> Option<&str> {
-        let may_be_game = name.chars().count() >= SHORTEST_NEAR_MISS;
+        let (library, may_be_game) = (self.sight.library, name.chars().count() >= SHORTEST_NEAR_MISS);
         let known = (self.locals.iter().map(|local| local.name.as_str()))
-            .chain(self.own.keys().chain(self.shared.keys().filter(|_| may_be_game)).map(String::as_str))
+            .chain(
+                self.own.keys().chain(library.shelf.names.keys().filter(|_| may_be_game)).map(String::as_str),
+            )
+            .chain(
+                library
+                    .saved
+                    .iter()
+                    .map(|entry| &entry.saved.name)
+                    .chain(&library.other_names)
+                    .map(String::as_str),
+            )
             .chain(function::FUNCTIONS.iter().map(|function| function.name));
-        nearest(name, known).or_else(|| match self.library.games_about(name)[..] {
+        nearest(name, known).or_else(|| match self.sight.library.games_about(name)[..] {
             [only] if may_be_game => Some(&only.name.it),
             _ => None,
         })

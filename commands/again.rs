@@ -1,0 +1,33 @@
+//! The buttons Roll again and Odds. They use the saved texts as they were for the first roll.
+
+use super::thrown::{Recalled, Thrown};
+use super::{Command, Does, Outside, Reply, odds};
+use crate::report::markup::Line;
+use crate::syntax::{Code, Fault};
+
+pub(super) static AGAIN: Command = Command::unlisted("again", Does::Throw, "Not rolled.", again);
+pub(super) static ODDS_OF: Command = Command::unlisted("odds-of", Does::Calculate, "No odds.", odds_of);
+
+fn again(text: &str, outside: Outside) -> Result<Reply, Fault> {
+    let (campaign, Recalled { entry, program, .. }) = (outside.campaign()?, shared(text, &outside)?);
+    let thrown = Thrown::new(&entry.typed, program, outside.faces).map_err(Fault::unplaced)?;
+    let mut lines = thrown.lines();
+    lines.push(Line::small().plain(format!("{} rolled again", campaign.player_name)));
+    Ok(thrown.publish(lines, Some(campaign)))
+}
+
+fn odds_of(text: &str, outside: Outside) -> Result<Reply, Fault> {
+    let Recalled { entry, library, program, .. } = shared(text, &outside)?;
+    let reply = (odds::ODDS.run)(&entry.typed, Outside { library, ..outside }).map_err(Fault::unplaced)?;
+    // Another view would read the saved texts as they are now.
+    Ok(Reply { views: reply.views.filter(|_| program.saved.is_empty()), ..reply })
+}
+
+/// Anyone may use a public roll, unless it holds what its roller saved for themselves.
+fn shared(text: &str, outside: &Outside) -> Result<Recalled, Fault> {
+    let recalled = Recalled::new(text, None, outside)?;
+    if recalled.program.is_personal() && recalled.entry.player != outside.campaign()?.player {
+        return Err(Fault::new(Code::Argument, "That is another player's own saved roll."));
+    }
+    Ok(recalled)
+}

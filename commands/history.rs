@@ -1,0 +1,141 @@
+//! `history`
+
+use time::OffsetDateTime;
+use time::format_description::well_known::Rfc3339;
+
+use super::campaign::mentioned;
+use super::pages::List;
+use super::question::Words;
+use super::{Command, CommandOption, Does, File, OptionKind, Outside, Reply};
+use crate::report::markup::{Line, clipped};
+use crate::store::{Entry, Filter};
+use crate::syntax::{Code, Fault};
+
+pub(super) static HISTORY: Command = Command {
+    name: "history",
+    aliases: &[],
+    summary: "List the channel's latest rolls",
+    options: &[
+        CommandOption { name: "player", help: "Only this player's rolls", kind: OptionKind::Player },
+        CommandOption {
+            name: "csv",
+            help: "All of them, as a file for a spreadsheet",
+            kind: OptionKind::Switch,
+        },
+    ],
+    examples: &[
+        ("", "the latest rolls here"),
+        ("@player", "one player's; or me"),
+        ("csv", "all of them as a file"),
+    ],
+    does: Does::Keep,
+    refusal: "No history.",
+    run,
+};
+
+fn run(text: &str, outside: Outside) -> Result<Reply, Fault> {
+    let campaign = outside.campaign()?;
+    let (mut words, mut player, mut page, mut wants_file) = (Words::new(text), None, 1, false);
+    while !words.rest().is_empty() {
+        if player.is_none()
+            && let Some(id) =
+                words.take(|word| if word == "me" { Some(campaign.player) } else { mentioned(word) })
+        {
+            player = Some(id);
+        } else if let Some(number) = words.take(|word| word.parse().ok()) {
+            page = number;
+        } else if words.take_any(&["csv", "export"]) {
+            wants_file = true;
+        } else if !words.take_any(&["page"]) {
+            return Err(words.refuse("`history` takes one player, picked from the list that @ opens, and a page's number or `csv`."));
+        }
+    }
+    let entries = campaign.store.history(Filter {
+        channel: campaign.channel,
+        player,
+        viewer: campaign.viewer(),
+        now: campaign.now,
+    })?;
+    let count = match entries.len() {
+        0 => "No rolls".to_owned(),
+        1 => "1 roll".to_owned(),
+        count => format!("{count} rolls"),
+    };
+    let mut title = Line::default().strong(count);
+    let named = player.filter(|_| campaign.host.is_chat());
+    title = named.into_iter().fold(title, |title, player| title.plain(" by ").player(player));
+    if wants_file {
+        let file = File {
+            is_needed: true,
+            name: "history.csv",
+            text: csv(&entries).map_err(|error| Fault::new(Code::System, error.to_string()))?,
+        };
+        return Ok(Reply { file: Some(file), ..Reply::words([title]) });
+    }
+    let row = |entry: &Entry| {
+        let lock = if entry.secrecy.is_some() { "🔒 " } else { "" };
+        let who = if campaign.host.is_chat() && named.is_none() {
+            format!("{} ", clipped(&entry.player_name, 20))
+        } else {
+            String::new()
+        };
+        let line = Line::default().plain(lock).plain(who).code(clipped(&entry.typed.replace('\n', "; "), 40));
+        line.plain(" ").strong(clipped(&entry.result, 60)).aside(age(campaign.now - entry.rolled_at))
+    };
+    let words = named.map(|player| format!("<@{player}>")).unwrap_or_default();
+    let title = title.plain(if entries.len() > 1 { ", the latest first" } else { "" });
+    Ok(List {
+        title,
+        rows: entries.iter().map(row).collect(),
+        command: &HISTORY,
+        words: &words,
+        asker: campaign.player,
+    }
+    .page(page))
+}
+
+fn age(seconds: i64) -> String {
+    match seconds / 60 {
+        ..1 => "just now".to_owned(),
+        minutes @ ..60 => format!("{minutes} min ago"),
+        minutes @ ..2_880 => format!("{} h ago", minutes / 60),
+        minutes => format!("{} days ago", minutes / 1_440),
+    }
+}
+
+/// The oldest first. The byte-order mark tells Excel that it is UTF-8.
+fn csv(entries: &[Entry]) -> Result<String, Box<dyn std::error::Error>> {
+    let mut file = csv::Writer::from_writer("\u{feff}".as_bytes().to_vec());
+    file.write_record(["time", "player", "roll", "result", "seen"])?;
+    for entry in entries.iter().rev() {
+        let time = OffsetDateTime::from_unix_timestamp(entry.rolled_at)?.format(&Rfc3339)?;
+        let [player, roll, result] =
+            [&entry.player_name, &entry.typed, &entry.result].map(|cell| as_text(cell));
+        file.write_record([
+            &*time,
+            &player,
+            &roll,
+            &result,
+            if entry.secrecy.is_some() { "secret" } else { "public" },
+        ])?;
+    }
+    Ok(String::from_utf8(file.into_inner()?)?)
+}
+
+/// With an apostrophe first, unless no spreadsheet could take it for a formula, a number, a date or a truth.
+fn as_text(cell: &str) -> String {
+    let is_words = cell.starts_with(char::is_alphabetic)
+        && !cell.contains(|letter: char| letter.is_numeric())
+        && !["true", "false"].iter().any(|truth| cell.trim().eq_ignore_ascii_case(truth));
+    let mut text = String::from(if is_words { "" } else { "'" });
+    // Where a semicolon or a tab separates cells, what follows one opens a cell too.
+    let mut may_open_cell = false;
+    for letter in cell.chars() {
+        if may_open_cell && "=+-@\"".contains(letter) {
+            text.push('\'');
+        }
+        may_open_cell = ";\t\n\r".contains(letter) || may_open_cell && letter == ' ';
+        text.push(letter);
+    }
+    text
+}

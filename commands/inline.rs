@@ -1,0 +1,127 @@
+//! Rolls inside a sentence: `I leap [[1d20+3]] feet`.
+
+use std::ops::Range;
+
+use super::thrown::Thrown;
+use super::{Command, Does, Outside, Reply};
+use crate::report::markup::{Line, Rank, Style, clipped};
+use crate::report::subject::may_vary;
+use crate::rules::compile;
+use crate::syntax::tree::ExprKind;
+use crate::syntax::{Fault, MAX_MESSAGE_CHARS, starts_dice};
+
+/// How much of the prose beside a roll is said again.
+const AROUND: usize = 60;
+
+pub(super) static INLINE: Command = Command::unlisted("inline", Does::Throw, "Not rolled.", run);
+
+/// Other bots and wikis use double brackets too, so what is plainly no roll is left alone.
+fn run(text: &str, outside: Outside) -> Result<Reply, Fault> {
+    let is_roll = |span: &Range<usize>| match compile(&text[span.clone()], outside.library.clone()) {
+        Ok(program) => program
+            .rolls
+            .iter()
+            .any(|roll| may_vary(&roll.typed.expr) || matches!(*roll.typed.expr.kind, ExprKind::Binary(..))),
+        Err(_) => text[span.clone()].split(|letter: char| !letter.is_alphanumeric()).any(starts_dice),
+    };
+    let spans: Vec<_> = spans(text).filter(is_roll).collect();
+    if spans.is_empty() { Ok(Reply::words([])) } else { roll(text, spans, outside) }
+}
+
+/// They are rolled as one message, under its limits. Only they go into the history, not the prose.
+pub(super) fn roll(text: &str, spans: Vec<Range<usize>>, outside: Outside) -> Result<Reply, Fault> {
+    let mut counts = Vec::new();
+    for span in &spans {
+        // Padded, so that a fault has its place in the whole text.
+        let alone = " ".repeat(span.start) + &text[span.clone()];
+        let is_short = alone.len() <= MAX_MESSAGE_CHARS;
+        let program = compile(if is_short { &alone } else { alone.trim_start() }, outside.library.clone());
+        counts.push(program.map_err(|fault| if is_short { fault } else { fault.unplaced() })?.rolls.len());
+    }
+    let joined = spans.iter().map(|span| text[span.clone()].trim()).collect::<Vec<_>>().join("\n");
+    let thrown =
+        compile(&joined, outside.library).and_then(|program| Thrown::new(&joined, program, outside.faces));
+    let thrown = thrown.map_err(Fault::unplaced)?;
+    let (mut sentence, mut working, mut told, mut copied) = (Line::default(), Vec::new(), 0, 0);
+    for (span, count) in spans.iter().zip(counts) {
+        sentence.push(Style::Plain, shortened(&text[copied..span.start - 2]));
+        let own = told..(told + count).min(thrown.results.len());
+        let lines =
+            crate::report::roll::lines(&thrown.program.rolls[own.clone()], &thrown.results[own.clone()]);
+        let (results, rest): (Vec<_>, Vec<_>) = lines.into_iter().partition(|line| line.rank == Rank::Result);
+        for (at, result) in results.into_iter().enumerate() {
+            // Two results that touched would read as one number.
+            sentence
+                .push(Style::Plain, if at > 0 || told > 0 && copied == span.start - 2 { ", " } else { "" });
+            sentence.pieces.extend(result.pieces);
+        }
+        working.extend(rest);
+        (told, copied) = (own.end, span.end + 2);
+    }
+    working.insert(0, sentence.plain(shortened(&text[copied..])));
+    Ok(thrown.publish(working, outside.campaign))
+}
+
+fn shortened(prose: &str) -> String {
+    match prose.char_indices().nth_back(AROUND) {
+        Some((end, _)) if prose[..end].chars().count() > AROUND => {
+            format!("{} {}", clipped(&prose[..end], AROUND), &prose[end..])
+        }
+        _ => prose.to_owned(),
+    }
+}
+
+/// What stands between `[[` and `]]` on one line, outside code.
+pub(super) fn spans(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let mut at = 0;
+    std::iter::from_fn(move || {
+        loop {
+            at += text[at..].find(['[', '`', '\\'])?;
+            let rest = &text[at..];
+            if let Some(length) = rest.strip_prefix("[[").and_then(roll_length) {
+                at += length + 4;
+                return Some(at - 2 - length..at - 2);
+            }
+            let fence = &rest[..rest.len() - rest.trim_start_matches('`').len()];
+            at += match rest.as_bytes() {
+                [b'`', ..] => {
+                    fence.len() + rest[fence.len()..].find(fence).map_or(0, |code| code + fence.len())
+                }
+                [b'\\', b'[' | b'`' | b'\\', ..] => 2,
+                _ => 1,
+            };
+        }
+    })
+}
+
+/// Up to its `]]`. A label has brackets of its own.
+fn roll_length(text: &str) -> Option<usize> {
+    let mut is_in_label = false;
+    for (at, byte) in text.bytes().enumerate() {
+        match (byte, is_in_label) {
+            (b'\n', _) | (b'[', true) => return None,
+            (b']', false) => return text[at..].starts_with("]]").then_some(at),
+            (b'[' | b']', _) => is_in_label = !is_in_label,
+            _ => {}
+        }
+    }
+    None
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rolls_are_found_outside_code() {
+        for (text, rolls) in [
+            ("é [[1d6]] and [[ 2d8[fire]]]!", &["1d6", " 2d8[fire]"][..]),
+            ("`[[1]]` ``a ` [[2]]`` ```\n[[3]]\n``` [[4]]", &["4"]),
+            ("it`s [[1d4]]", &["1d4"]),
+            ("\\[[1]] [[2\n]] [[3] [[[4]]", &["4"]),
+            ("[[", &[]),
+        ] {
+            assert_eq!(spans(text).map(|span| &text[span]).collect::<Vec<_>>(), rolls, "{text}");
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! The button Reroll some: the roller picks dice of a pool, and the roll is scored anew.
+
+use std::collections::BTreeMap;
+
+use super::thrown::{Recalled, Thrown};
+use super::{Button, Command, Does, Menu, Outside, Reply};
+use crate::report::markup::{Line, clipped};
+use crate::roll::{Recorder, Rolled};
+use crate::syntax::{Code, Fault};
+
+/// As many as a list to pick from can hold.
+const MOST_OFFERED: usize = 25;
+
+pub(super) static CHOOSE: Command = Command::unlisted("choose", Does::Keep, "Not rerolled.", choose);
+pub(super) static REROLL: Command = Command::unlisted("reroll", Does::Throw, "Not rerolled.", reroll);
+
+/// A die that was thrown, with any that its explosions added.
+#[derive(Default)]
+struct Pickable {
+    values: Vec<i64>,
+    sides: u32,
+    /// What its game calls it.
+    group: String,
+}
+
+pub(super) fn is_pool(results: &[Vec<Rolled>]) -> bool {
+    matches!(results, [repeats] if repeats.len() == 1) && dice(results).len() > 1
+}
+
+/// By their origins.
+fn dice(results: &[Vec<Rolled>]) -> BTreeMap<u32, Pickable> {
+    let mut dice: BTreeMap<u32, Pickable> = BTreeMap::new();
+    for story in results.iter().flatten().map(|rolled| &rolled.story) {
+        for cast in &story.casts {
+            for (origin, value) in cast.dice.iter().filter_map(|die| Some((die.origin?, die.value))) {
+                dice.entry(origin)
+                    .or_insert(Pickable { sides: cast.sides, ..Pickable::default() })
+                    .values
+                    .push(value);
+            }
+        }
+        for handful in story.shown.iter().flat_map(|shown| &shown.handfuls) {
+            for origin in handful.dice.iter().filter_map(|die| die.origin) {
+                dice.entry(origin).and_modify(|die| die.group.clone_from(&handful.words));
+            }
+        }
+    }
+    dice
+}
+
+impl Pickable {
+    fn faces(&self) -> String {
+        self.values.iter().map(i64::to_string).collect::<Vec<_>>().join("! ")
+    }
+}
+
+fn own(text: &str, outside: &Outside) -> Result<Recalled, Fault> {
+    let recalled = Recalled::new(text, None, outside)?;
+    if recalled.entry.player != outside.campaign()?.player {
+        return Err(Fault::new(Code::Argument, "Only whoever rolled can reroll their dice."));
+    }
+    Ok(recalled)
+}
+
+fn choose(text: &str, outside: Outside) -> Result<Reply, Fault> {
+    let recalled = own(text, &outside)?;
+    let results = crate::roll::roll(&recalled.program, &mut recalled.faces()).map_err(Fault::unplaced)?;
+    let mut dice = Vec::from_iter(dice(&results));
+    dice.sort_by_key(|(_, die)| die.values[0]);
+    let mut lines = vec![
+        Line::default()
+            .plain("Pick the dice to throw again. The roll stands at ")
+            .strong(&recalled.entry.result),
+    ];
+    if dice.len() > MOST_OFFERED {
+        dice.truncate(MOST_OFFERED);
+        lines.push(Line::small().plain(format!("The list has room for the lowest {MOST_OFFERED}")));
+    }
+    dice.sort_by(|(_, one), (_, other)| one.group.cmp(&other.group));
+    let choice = |(origin, die): &(u32, Pickable)| {
+        let label = format!("{} on d{} {}", die.faces(), die.sides, die.group);
+        (origin.to_string(), clipped(label.trim_end(), 50))
+    };
+    let menu = Menu {
+        button: Button::new("Dice to reroll", &REROLL, recalled.entry.number),
+        choices: dice.iter().map(choice).collect(),
+    };
+    Ok(Reply { menu: Some(menu), ..Reply::words(lines) })
+}
+
+fn reroll(text: &str, outside: Outside) -> Result<Reply, Fault> {
+    let (campaign, recalled) = (outside.campaign()?, own(text, &outside)?);
+    let chosen: Vec<u32> = text.split(' ').skip(1).filter_map(|origin| origin.parse().ok()).collect();
+    let mut faces = recalled.faces();
+    let mut first = Recorder::new(&mut faces);
+    let before = dice(&crate::roll::roll(&recalled.program, &mut first).map_err(Fault::unplaced)?);
+    let replaced: Vec<String> =
+        before.iter().filter(|(origin, _)| chosen.contains(origin)).map(|(_, die)| die.faces()).collect();
+    if replaced.is_empty() {
+        return Err(Fault::new(Code::Argument, "Pick at least one die."));
+    }
+    let thrown =
+        Thrown::new(&recalled.entry.typed, recalled.program, &mut first.rethrow(&chosen, outside.faces));
+    let mut thrown = thrown.map_err(Fault::unplaced)?;
+    thrown.is_rerolled = true;
+    let mut lines = thrown.lines();
+    let (name, was) = (&campaign.player_name, clipped(&recalled.entry.result, 80));
+    lines.insert(
+        1,
+        Line::default()
+            .plain(format!("🔁 {name} rerolled {} · was {was}", clipped(&replaced.join(", "), 120))),
+    );
+    Ok(thrown.publish(lines, Some(campaign)))
+}

@@ -1,0 +1,80 @@
+//! `forget`
+
+use super::{FOR_SERVER, change, list, owner};
+use crate::commands::question::{Words, text_option};
+use crate::commands::{Button, Campaign, Command, Does, Outside, Reply};
+use crate::report::markup::Line;
+use crate::store::Owner;
+use crate::syntax::{Code, Fault, Span};
+
+pub(in crate::commands) static FORGET: Command = Command {
+    name: "forget",
+    aliases: &[],
+    summary: "Remove a saved roll, or all your data",
+    options: &[FOR_SERVER, text_option("A saved name, or me for all your data")],
+    examples: &[
+        ("smite", "one of yours"),
+        ("server fireball", "one of the server's; needs Manage Server"),
+        ("me", "all your data, once you confirm"),
+    ],
+    does: Does::Save,
+    refusal: "Nothing forgotten.",
+    run,
+};
+
+fn run(text: &str, outside: Outside) -> Result<Reply, Fault> {
+    let (campaign, mut words) = (outside.campaign()?, Words::new(text));
+    if words.take_any(&["me"]) {
+        return forget_player(words, campaign);
+    }
+    let owner = owner(&mut words, campaign)?;
+    if words.rest().is_empty() {
+        return Err(Fault::new(Code::Syntax, "Give a saved name, or `me` for all your data."));
+    }
+    change(owner, campaign, &outside.library, |holding| {
+        let gone = list::find(&holding.own, text, words).cloned().map_err(|fault| {
+            match (list::find(&holding.shared, text, words), owner) {
+                (Ok(_), Owner::Player(_)) => Fault::new(Code::UnknownName, "That one is the server's.")
+                    .replacing(Span::new(0, 0), "server "),
+                _ => fault,
+            }
+        })?;
+        holding.own.retain(|saved| saved.name != gone.name);
+        Ok(Reply::words(
+            [Line::default().strong("Forgot").plain(" ").code(&gone.name)]
+                .into_iter()
+                .chain(list::as_it_was(&gone)),
+        ))
+    })
+}
+
+fn forget_player(mut words: Words, campaign: &Campaign) -> Result<Reply, Fault> {
+    match words.take(|word| ["confirm", "cancel"].into_iter().find(|known| *known == word)) {
+        _ if !words.rest().is_empty() => {
+            Err(words.refuse("`!forget me` takes nothing more, until it asks you to confirm."))
+        }
+        Some("confirm") => {
+            campaign.store.forget_player(campaign.player)?;
+            Ok(Reply::words([Line::default().strong("Forgotten.").plain(" Nothing of yours is stored now.")]))
+        }
+        Some(_) => Ok(Reply::words([Line::default().plain("Nothing was deleted.")])),
+        None => {
+            let button = |label, text| Button {
+                only_for: Some(campaign.player),
+                replaces: true,
+                ..Button::new(label, &FORGET, text)
+            };
+            let lines = [
+                Line::default()
+                    .strong("Delete all your data?")
+                    .plain(" Your saved rolls and your history go, everywhere and for good."),
+                Line::small()
+                    .prose("`!export` keeps a copy of your saved rolls. `!forget me confirm` goes ahead."),
+            ];
+            Ok(Reply {
+                buttons: vec![button("Keep it", "me cancel"), button("Delete it all", "me confirm")],
+                ..Reply::words(lines)
+            })
+        }
+    }
+}

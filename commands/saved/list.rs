@@ -1,0 +1,87 @@
+//! `saved`
+
+use super::{FOR_SERVER, all_of, take_server};
+use crate::commands::pages::List;
+use crate::commands::question::Words;
+use crate::commands::{Command, CommandOption, Does, OptionKind, Outside, Reply};
+use crate::report::markup::{Line, LineKind, Rank, clipped};
+use crate::rules::saved::{self, Saved};
+use crate::store::Owner;
+use crate::syntax::{Code, Fault, Span, nearest};
+
+const LONGEST_ROW: usize = 100;
+
+pub(in crate::commands) static SAVED: Command = Command {
+    name: "saved",
+    aliases: &[],
+    summary: "List what you and this server have saved",
+    options: &[
+        FOR_SERVER,
+        CommandOption {
+            name: "name",
+            help: "One to show in full",
+            kind: OptionKind::Text { required: false },
+        },
+    ],
+    examples: &[("", "yours, then the server's"), ("smite", "one in full"), ("server", "only the server's")],
+    does: Does::Keep,
+    refusal: "Nothing to show.",
+    run,
+};
+
+fn run(text: &str, outside: Outside) -> Result<Reply, Fault> {
+    let (campaign, mut words) = (outside.campaign()?, Words::new(text));
+    let is_server = take_server(&mut words);
+    let server = if is_server { Some(campaign.server()?) } else { campaign.server };
+    let mut all = Vec::new();
+    for owner in
+        (!is_server).then_some(Owner::Player(campaign.player)).into_iter().chain(server.map(Owner::Server))
+    {
+        all.extend(all_of(owner, campaign)?.0);
+    }
+    words.take_any(&["page"]);
+    let page = words.take(|word| word.parse().ok()).unwrap_or(1);
+    if !words.rest().is_empty() {
+        return Ok(Reply::words(whole(find(&all, text, words)?)));
+    }
+    let title = match all.len() {
+        0 => Line::default().prose("Nothing is saved yet. Try `!save smite = 2d6 + 3d8`."),
+        count => Line::default().strong(format!("{count} saved")),
+    };
+    let row = |saved: &Saved| {
+        let line = Line::default()
+            .code(clipped(&saved.source.split_whitespace().collect::<Vec<_>>().join(" "), LONGEST_ROW));
+        if saved.owner == saved::Owner::Server { line.aside("server") } else { line }
+    };
+    let words = if is_server { "server" } else { "" };
+    Ok(List { title, rows: all.iter().map(row).collect(), command: &SAVED, words, asker: campaign.player }
+        .page(page))
+}
+
+/// The first of `all` with the name that is left of `words`, which are those of `text`.
+pub(super) fn find<'a>(all: &'a [Saved], text: &str, words: Words) -> Result<&'a Saved, Fault> {
+    let name =
+        words.rest().split('(').next().unwrap_or_default().trim_matches([' ', '`', '.']).to_lowercase();
+    all.iter().find(|saved| saved.name == name).ok_or_else(|| {
+        let span = Span::new(text.len() - words.rest().len(), text.len());
+        let fault =
+            Fault::new(Code::UnknownName, "Nothing is saved under this name. `!saved` lists them.").at(span);
+        nearest(&name, all.iter().map(|saved| &*saved.name))
+            .into_iter()
+            .fold(fault, |fault, meant| fault.replacing(span, meant))
+    })
+}
+
+fn whole(saved: &Saved) -> impl Iterator<Item = Line> {
+    saved.source.lines().map(|line| Line::new(LineKind::Block, Rank::Result).plain(line))
+}
+
+/// What was replaced or forgotten, so that a slip loses nothing.
+pub(super) fn as_it_was(saved: &Saved) -> Vec<Line> {
+    let was = Line::small().plain("It was ");
+    if saved.source.len() <= LONGEST_ROW && !saved.source.contains('\n') {
+        vec![was.code(&saved.source)]
+    } else {
+        [was].into_iter().chain(whole(saved)).collect()
+    }
+}

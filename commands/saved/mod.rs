@@ -1,0 +1,143 @@
+//! What the commands about saved rolls share: whose they are, and changing them without breaking any.
+
+pub(super) mod forget;
+pub(super) mod list;
+pub(super) mod save;
+pub(super) mod transfer;
+
+use super::campaign::loaded;
+use super::question::Words;
+use super::{Campaign, CommandOption, OptionKind, View};
+use crate::rules::Library;
+use crate::rules::saved::{self, Saved};
+use crate::store::{Definition, Owner};
+use crate::syntax::{Code, Fault};
+
+const MOST_SAVED: usize = 200;
+const LONGEST_NAME: usize = 32;
+/// Commands read these before any name.
+const RESERVED: [&str; 10] =
+    ["me", "server", "at", "adv", "advantage", "dis", "disadv", "disadvantage", "hidden", "page"];
+const MOST_TRIES: usize = 5;
+
+const FOR_SERVER: CommandOption =
+    CommandOption { name: "server", help: "The server's, and not your own", kind: OptionKind::Switch };
+
+/// All that one owner has saved.
+struct Holding<'a> {
+    built_in: &'a Library,
+    owner: Owner,
+    own: Vec<Saved>,
+    /// The server's, which a player's may use.
+    shared: Vec<Saved>,
+}
+
+/// Takes the word `server`, unless it is being given as a name.
+fn take_server(words: &mut Words) -> bool {
+    let mut ahead = *words;
+    let is_server = ahead.take_any(&["server"]) && !ahead.rest().starts_with(['=', '(']);
+    *words = if is_server { ahead } else { *words };
+    is_server
+}
+
+/// Whose a change is, if the asker may make it.
+fn owner(words: &mut Words, campaign: &Campaign) -> Result<Owner, Fault> {
+    Ok(if take_server(words) {
+        Owner::Server(campaign.managed_server()?)
+    } else {
+        Owner::Player(campaign.player)
+    })
+}
+
+fn all_of(owner: Owner, campaign: &Campaign) -> Result<(Vec<Saved>, i64), Fault> {
+    let (all, revision) = campaign.store.definitions(owner)?;
+    Ok((all.into_iter().map(|stored| loaded(owner, stored)).collect(), revision))
+}
+
+/// Stores what `edit` makes of the owner's, all or nothing.
+fn change<T>(
+    owner: Owner,
+    campaign: &Campaign,
+    built_in: &Library,
+    edit: impl Fn(&mut Holding) -> Result<T, Fault>,
+) -> Result<T, Fault> {
+    let server = campaign.server.map(Owner::Server).filter(|&server| server != owner);
+    for _ in 0..MOST_TRIES {
+        let shared = server.map(|server| all_of(server, campaign)).transpose()?.unwrap_or_default().0;
+        let (own, revision) = all_of(owner, campaign)?;
+        let mut holding = Holding { built_in, owner, own, shared };
+        let (before, first) = (holding.library(), holding.own.clone());
+        let result = edit(&mut holding)?;
+        if holding.own.len() > MOST_SAVED.max(first.len()) {
+            return Err(Fault::new(
+                Code::Limit,
+                format!("There is room for {MOST_SAVED} names. `!forget` one first."),
+            ));
+        }
+        let after = holding.library();
+        let mut changed = Vec::new();
+        for (entry, saved) in holding.own.iter().enumerate() {
+            let Some(was) = first.iter().position(|first| first == saved) else {
+                let Saved { name, source, uses, language, .. } = saved.clone();
+                changed.push(Definition { name, source, uses: uses.unwrap_or_default(), language });
+                continue;
+            };
+            if saved.saved_names_used().next().is_some()
+                && let Err(fault) = after.require([(entry, None)])
+                && before.require([(was, None)]).is_ok()
+            {
+                return Err(Fault::new(
+                    fault.code(),
+                    format!("That would break `{}`, so change or forget it first.", saved.name),
+                ));
+            }
+        }
+        let gone: Vec<String> =
+            first.into_iter().map(|saved| saved.name).filter(|name| holding.place(name).is_none()).collect();
+        if campaign.store.change(owner, revision, &changed, &gone)? {
+            return Ok(result);
+        }
+    }
+    Err(Fault::new(Code::System, "Others are changing these just now. Try again."))
+}
+
+impl Holding<'_> {
+    /// Its entries are numbered as `own` is.
+    fn library(&self) -> Library {
+        self.built_in.with_saved(self.own.iter().chain(&self.shared).cloned(), Vec::new())
+    }
+
+    fn place(&self, name: &str) -> Option<usize> {
+        self.own.iter().position(|saved| saved.name == name)
+    }
+
+    /// `typed` as it would be saved here, before it is checked.
+    fn draft(&self, typed: &str) -> Result<Saved, Fault> {
+        let owner =
+            if let Owner::Player(_) = self.owner { saved::Owner::Player } else { saved::Owner::Server };
+        let (draft, span) = self.built_in.draft(typed, owner)?;
+        let refuse = |message: String| Fault::new(Code::UnknownName, message).at(span);
+        if RESERVED.contains(&&*draft.name) || View::ALL.iter().any(|view| view.names().0 == draft.name) {
+            return Err(refuse(format!("Commands use the word `{}`, so it cannot be taken.", draft.name))
+                .replacing(span.before(), "my_"));
+        }
+        if draft.name.chars().count() > LONGEST_NAME {
+            return Err(refuse(format!("A name can have at most {LONGEST_NAME} characters.")));
+        }
+        if typed.contains('\0') {
+            return Err(Fault::new(Code::Syntax, "This has a NUL character, which cannot be saved."));
+        }
+        Ok(draft)
+    }
+
+    /// Gives its place, and what was there.
+    fn put(&mut self, saved: Saved) -> (usize, Option<Saved>) {
+        match self.place(&saved.name) {
+            Some(place) => (place, Some(std::mem::replace(&mut self.own[place], saved))),
+            None => {
+                self.own.push(saved);
+                (self.own.len() - 1, None)
+            }
+        }
+    }
+}

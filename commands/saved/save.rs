@@ -1,0 +1,54 @@
+//! `save`
+
+use super::{FOR_SERVER, change, list, owner};
+use crate::commands::question::{Words, text_option};
+use crate::commands::{Command, Does, Outside, Reply};
+use crate::report::markup::Line;
+use crate::store::Owner;
+use crate::syntax::{Code, Fault};
+
+pub(in crate::commands) static SAVE: Command = Command {
+    name: "save",
+    aliases: &[],
+    summary: "Save a roll or a game of your own under a name",
+    options: &[FOR_SERVER, text_option("A name and its roll, like smite = 2d6+4 + 3d8")],
+    examples: &[
+        ("smite = 2d6+4 + 3d8", "then roll or ask the odds of smite + 2"),
+        ("sword = d20+7 to hit; 1d8+4 damage", "several rolls under one name"),
+        ("duel(n) = (n)d6kh1 - 2d6kh1", "a definition, called as duel(3)"),
+        ("server fireball = 8d6", "for everyone here; needs Manage Server"),
+    ],
+    does: Does::Save,
+    refusal: "Not saved.",
+    run,
+};
+
+fn run(text: &str, outside: Outside) -> Result<Reply, Fault> {
+    let (campaign, mut words) = (outside.campaign()?, Words::new(text));
+    let owner = owner(&mut words, campaign)?;
+    if words.rest().is_empty() {
+        return Err(Fault::new(Code::Syntax, "Give a name and its roll, like `!save smite = 2d6 + 3d8`."));
+    }
+    // It may come as code, whole or after the `=`.
+    let typed = if text.trim_end().ends_with('`') { words.rolls().replace('`', " ") } else { words.rolls() };
+    change(owner, campaign, &outside.library, |holding| {
+        let (place, old) = holding.put(holding.draft(&typed)?);
+        let library = holding.library();
+        holding.own[place] = library.finished(place)?;
+        let name = &holding.own[place].name;
+        let slots: Vec<&str> =
+            library.sight().slots(name).unwrap_or_default().iter().map(|slot| &*slot.name).collect();
+        let call = if slots.is_empty() { name.clone() } else { format!("{name}({})", slots.join(", ")) };
+        let whose = if let Owner::Server(_) = owner { " for everyone here" } else { "" };
+        let mut lines = vec![
+            Line::default()
+                .strong(format!("Saved{whose}."))
+                .prose(&format!(" Try `!r {call}` or `!odds {call}`.")),
+        ];
+        if holding.shared.iter().any(|shared| shared.name == *name) {
+            lines.push(Line::small().plain("For you, it takes the place of the server's"));
+        }
+        lines.extend(old.iter().flat_map(list::as_it_was));
+        Ok(Reply::words(lines))
+    })
+}

@@ -1,0 +1,182 @@
+//! `export` and `import`: all that an owner has saved, as one file.
+
+use serde::{Deserialize, Serialize};
+
+use super::{FOR_SERVER, Holding, MOST_SAVED, all_of, change, owner};
+use crate::commands::question::Words;
+use crate::commands::{
+    Audience, Command, CommandOption, Does, File, MOST_FILE_BYTES, OptionKind, Outside, Reply,
+};
+use crate::report::markup::Line;
+use crate::rules::saved::{LANGUAGE, Saved};
+use crate::store::Owner;
+use crate::syntax::{Code, Fault};
+
+const FORMAT: u32 = 1;
+
+pub(in crate::commands) static EXPORT: Command = Command {
+    name: "export",
+    aliases: &[],
+    summary: "Get everything that you have saved, as one file",
+    options: &[FOR_SERVER],
+    examples: &[("", "yours, sent to you alone"), ("server", "the server's; needs Manage Server")],
+    does: Does::Keep,
+    refusal: "No export.",
+    run: export,
+};
+
+pub(in crate::commands) static IMPORT: Command = Command {
+    name: "import",
+    aliases: &[],
+    summary: "Save everything in a file from export",
+    options: &[
+        FOR_SERVER,
+        CommandOption {
+            name: "replace",
+            help: "Let the file's replace any of the same name",
+            kind: OptionKind::Switch,
+        },
+        CommandOption { name: "file", help: "A file from export", kind: OptionKind::File },
+    ],
+    examples: &[
+        ("", "with the file attached"),
+        ("replace", "and overwrite any of the same name"),
+        ("server", "for everyone here; needs Manage Server"),
+    ],
+    does: Does::Save,
+    refusal: "Nothing imported.",
+    run: import,
+};
+
+#[derive(Serialize, Deserialize)]
+struct Export {
+    teosel_export: u32,
+    saved: Vec<Exported>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Exported {
+    source: String,
+    #[serde(default)]
+    language: Option<i64>,
+    #[serde(default)]
+    uses: Option<Vec<String>>,
+}
+
+fn export(text: &str, outside: Outside) -> Result<Reply, Fault> {
+    let (campaign, mut words) = (outside.campaign()?, Words::new(text));
+    let owner = owner(&mut words, campaign)?;
+    if !words.rest().is_empty() {
+        return Err(
+            words.refuse("`export` takes only the word `server`. For past rolls, use `!history csv`.")
+        );
+    }
+    let exported = |Saved { source, language, uses, .. }| Exported { source, language: Some(language), uses };
+    let export = Export {
+        teosel_export: FORMAT,
+        saved: all_of(owner, campaign)?.0.into_iter().map(exported).collect(),
+    };
+    let text = serde_json::to_string_pretty(&export)
+        .map_err(|error| Fault::new(Code::System, error.to_string()))?
+        + "\n";
+    let command = if let Owner::Server(_) = owner { "import server" } else { "import" };
+    let line = Line::default()
+        .strong(format!("{} saved.", export.saved.len()))
+        .prose(&format!(" `!{command}` with this file brings it all back."));
+    Ok(Reply {
+        file: Some(File { is_needed: true, name: "teosel-export.json", text }),
+        audience: Audience::Asker,
+        ..Reply::words([line])
+    })
+}
+
+fn import(text: &str, outside: Outside) -> Result<Reply, Fault> {
+    let (campaign, mut words) = (outside.campaign()?, Words::new(text));
+    let replaces_first = words.take_any(&["replace"]);
+    let owner = owner(&mut words, campaign)?;
+    let replaces = replaces_first || words.take_any(&["replace"]);
+    let export = read(&campaign.host.file(words.rest())?)?;
+    change(owner, campaign, &outside.library, |holding| {
+        let mut places = Vec::new();
+        for (number, exported) in (1..).zip(&export.saved) {
+            let in_entry =
+                |fault: Fault| Fault::new(fault.code(), format!("Entry {number}: {}", fault.message()));
+            let draft = holding.draft(exported.source.trim()).map_err(in_entry)?;
+            let uses = exported
+                .uses
+                .clone()
+                .filter(|uses| uses.iter().all(|name| is_name(name)) && uses.len() <= draft.source.len());
+            let (place, old) = holding.put(Saved { uses, ..draft });
+            let Saved { name, source, .. } = &holding.own[place];
+            if places.contains(&place) {
+                return Err(in_entry(Fault::new(Code::UnknownName, format!("The file has `{name}` twice."))));
+            }
+            if !replaces && old.is_some_and(|old| old.source != *source) {
+                return Err(Fault::new(
+                    Code::Argument,
+                    format!(
+                        "`{name}` is saved here as something else. To overwrite it, add the word `replace`."
+                    ),
+                ));
+            }
+            places.push(place);
+        }
+        check(holding, &places)?;
+        Ok(Reply::words([Line::default()
+            .strong(format!("Imported {}.", places.len()))
+            .prose(" `!saved` lists them.")]))
+    })
+}
+
+fn is_name(name: &str) -> bool {
+    name.len() <= 200 && !name.contains(|letter: char| letter.is_whitespace() || letter.is_control())
+}
+
+fn read(bytes: &[u8]) -> Result<Export, Fault> {
+    let refuse = |message: String| Fault::new(Code::Syntax, message);
+    if bytes.len() > MOST_FILE_BYTES {
+        return Err(Fault::new(
+            Code::Limit,
+            format!("A file can have at most {} MB.", MOST_FILE_BYTES >> 20),
+        ));
+    }
+    let (text, _, is_garbled) = encoding_rs::UTF_8.decode(bytes);
+    if is_garbled {
+        return Err(refuse("This file is not text in UTF-8. Save it as that.".to_owned()));
+    }
+    let export: Export = serde_json::from_str(&text).map_err(|error| {
+        refuse(format!("This is not a file from `!export`: it goes wrong at line {}.", error.line()))
+    })?;
+    if export.teosel_export > FORMAT || export.saved.iter().any(|saved| saved.language > Some(LANGUAGE)) {
+        return Err(refuse("This file is from a later version of Teosel.".to_owned()));
+    }
+    if export.saved.len() > MOST_SAVED {
+        return Err(Fault::new(
+            Code::Limit,
+            format!("There is room for {MOST_SAVED} names, and this file has more."),
+        ));
+    }
+    Ok(export)
+}
+
+/// Each keeps the names that it used before. If it has been edited and needs others, they are found anew.
+fn check(holding: &mut Holding, places: &[usize]) -> Result<(), Fault> {
+    let as_given = holding.library();
+    let mut edited = Vec::new();
+    for &place in places {
+        // A player's may use a server's, and be brought back somewhere else.
+        let lacks_others = matches!(holding.owner, Owner::Player(_)) && as_given.lacks_saved_names(place);
+        if holding.own[place].uses.is_none() || !lacks_others && as_given.require([(place, None)]).is_err() {
+            holding.own[place].uses = None;
+            edited.push(place);
+        }
+    }
+    let library = holding.library();
+    for place in edited {
+        let in_entry = |fault: Fault| {
+            Fault::new(fault.code(), format!("In `{}`: {}", library.saved(place).name, fault.message()))
+        };
+        holding.own[place] = library.finished(place).map_err(in_entry)?;
+    }
+    Ok(())
+}

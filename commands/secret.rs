@@ -1,0 +1,106 @@
+//! `secret`, `gm` and `blind`, and the buttons under their notice.
+
+use super::question::text_option;
+use super::thrown::{Recalled, Thrown};
+use super::{Audience, Button, Command, CommandOption, Does, Outside, Reply};
+use crate::report::markup::{Line, Style};
+use crate::rules::compile;
+use crate::store::Secrecy;
+use crate::syntax::{Code, Fault};
+
+const ROLL: &[CommandOption] = &[text_option("What to roll, like 1d20+5")];
+
+pub(super) static SECRET: Command = Command {
+    name: "secret",
+    aliases: &[],
+    summary: "Roll for your eyes only",
+    options: ROLL,
+    examples: &[("1d20+5 stealth", "only you see it, until you reveal it")],
+    does: Does::Whisper,
+    refusal: "Not rolled.",
+    run: |text, outside| whisper(text, Secrecy { is_blind: false, master: None }, outside),
+};
+
+pub(super) static GM: Command = Command {
+    name: "gm",
+    summary: "Roll for you and the game master",
+    examples: &[("1d20+2 sleight of hand", "you and the game master see it")],
+    run: |text, outside| whisper(text, with_master(false, &outside)?, outside),
+    ..SECRET
+};
+
+pub(super) static BLIND: Command = Command {
+    name: "blind",
+    summary: "Roll for the game master alone",
+    examples: &[("1d20+3 insight", "only the game master sees it")],
+    run: |text, outside| whisper(text, with_master(true, &outside)?, outside),
+    ..SECRET
+};
+
+pub(super) static PEEK: Command = Command::unlisted("peek", Does::Keep, "Not shown.", peek);
+pub(super) static REVEAL: Command = Command::unlisted("reveal", Does::Throw, "Not revealed.", reveal);
+
+fn with_master(is_blind: bool, outside: &Outside) -> Result<Secrecy, Fault> {
+    let campaign = outside.campaign()?;
+    campaign.require_chat()?;
+    let master = campaign.store.master(campaign.channel)?;
+    let nobody = || {
+        Fault::new(Code::Argument, "This channel has no game master. Name one with `!settings gm @player`.")
+    };
+    Ok(Secrecy { is_blind, master: Some(master.ok_or_else(nobody)?) })
+}
+
+fn whisper(text: &str, secrecy: Secrecy, outside: Outside) -> Result<Reply, Fault> {
+    let campaign = outside.campaign()?;
+    campaign.require_chat()?;
+    let thrown = Thrown::new(text, compile(text, outside.library)?, outside.faces)?;
+    let number = thrown.hide(campaign, secrecy)?;
+    let notice = Line::default().plain("🔒 ").strong(&campaign.player_name);
+    let notice = match secrecy {
+        Secrecy { master: None, .. } => notice.plain(" made a secret roll"),
+        Secrecy { master: Some(master), is_blind: false } => {
+            notice.plain(" made a secret roll, shared with ").player(master)
+        }
+        Secrecy { master: Some(master), is_blind: true } => {
+            notice.plain(" made a blind roll for ").player(master)
+        }
+    };
+    let audience = Audience::Hidden {
+        asker: !secrecy.is_blind || secrecy.master == Some(campaign.player),
+        master: secrecy.master.filter(|&master| master != campaign.player),
+        notice,
+        buttons: vec![Button::new("Reveal", &REVEAL, number), Button::new("Show me", &PEEK, number)],
+    };
+    let mut lines = thrown.lines();
+    let mut origin = Line::small().plain(format!("🔒 {} in ", campaign.player_name));
+    origin.push(Style::Channel, campaign.channel.to_string());
+    lines.push(origin);
+    Ok(Reply { audience, ..thrown.reply(lines) })
+}
+
+fn shown(recalled: Recalled, note: String) -> Result<Reply, Fault> {
+    let mut faces = recalled.faces();
+    let thrown = Thrown::new(&recalled.entry.typed, recalled.program, &mut faces).map_err(Fault::unplaced)?;
+    let lines = thrown.lines().into_iter().chain([Line::small().plain(note)]).collect();
+    Ok(thrown.reply(lines))
+}
+
+fn peek(text: &str, outside: Outside) -> Result<Reply, Fault> {
+    let recalled = Recalled::new(text, outside.campaign()?.viewer(), &outside)?;
+    let note = format!("Rolled by {}", recalled.entry.player_name);
+    shown(recalled, note)
+}
+
+/// Whoever may see it may reveal it.
+fn reveal(text: &str, outside: Outside) -> Result<Reply, Fault> {
+    let campaign = outside.campaign()?;
+    let recalled = Recalled::new(text, Some(campaign.player), &outside)?;
+    let (number, roller) = (recalled.entry.number, &recalled.entry.player_name);
+    let note = format!("🔓 Rolled in secret by {roller}, revealed by {}", campaign.player_name);
+    let reply = shown(recalled, note)?;
+    if campaign.store.reveal(campaign.channel, number)? {
+        Ok(reply)
+    } else {
+        Err(Fault::new(Code::Value, "That roll is public already."))
+    }
+}

@@ -1,0 +1,139 @@
+//! `settings`
+
+use super::campaign::mentioned;
+use super::{Campaign, Command, CommandOption, Does, OptionKind, Outside, Reply};
+use crate::report::markup::Line;
+use crate::store::Settings;
+use crate::syntax::{Code, Fault, Span, nearest};
+
+const LONGEST_PREFIX: usize = 5;
+const ON_OR_OFF: OptionKind = OptionKind::Named(&OptionKind::Choice(&[("on", "on"), ("off", "off")]));
+
+pub(super) static SETTINGS: Command = Command {
+    name: "settings",
+    aliases: &["setting"],
+    summary: "Show or change the settings; changes need Manage Server",
+    options: &[
+        CommandOption {
+            name: "gm",
+            help: "This channel's game master",
+            kind: OptionKind::Named(&OptionKind::Player),
+        },
+        CommandOption {
+            name: "prefix",
+            help: "What opens a command, in place of !",
+            kind: OptionKind::Named(&OptionKind::Text { required: false }),
+        },
+        CommandOption { name: "inline", help: "Whether [[1d20]] in any message is rolled", kind: ON_OR_OFF },
+        CommandOption { name: "buttons", help: "Whether rolls get buttons", kind: ON_OR_OFF },
+        CommandOption {
+            name: "no-gm",
+            help: "Leave this channel without a game master",
+            kind: OptionKind::Switch,
+        },
+    ],
+    examples: &[
+        ("gm @player", "names this channel's game master; or me, or none"),
+        ("prefix ?", "commands then look like ?r 2d6"),
+        ("inline off", "leaves [[1d20]] in ordinary messages alone"),
+        ("buttons off", "no buttons under rolls"),
+    ],
+    does: Does::Keep,
+    refusal: "Nothing changed.",
+    run,
+};
+
+fn run(text: &str, outside: Outside) -> Result<Reply, Fault> {
+    let campaign = outside.campaign()?;
+    campaign.require_chat()?;
+    let mut settings =
+        campaign.server.map(|server| campaign.store.settings(server)).transpose()?.unwrap_or_default();
+    let first_master = campaign.store.master(campaign.channel)?;
+    let (mut master, mut is_for_server) = (None, false);
+    let mut words = text.split_whitespace();
+    while let Some(word) = words.next() {
+        let name = word.trim_end_matches([':', '=']).to_lowercase();
+        let value = if name == "no-gm" {
+            "none"
+        } else {
+            words.find(|word| *word != "=").unwrap_or(&text[text.len()..])
+        };
+        let at = |word: &str| {
+            let start = nom::Offset::offset(text, word);
+            Span::new(start, start + word.len())
+        };
+        let refuse = |message: &str| Fault::new(Code::Argument, message).at(at(value));
+        let switch = || match &*value.to_lowercase() {
+            "on" | "yes" | "true" => Ok(true),
+            "off" | "no" | "false" => Ok(false),
+            _ => Err(refuse("This is `on` or `off`.")),
+        };
+        match &*name {
+            "gm" | "dm" | "no-gm" => {
+                master = Some(read_master(value, campaign).ok_or_else(|| {
+                    refuse("Pick a player from the list that @ opens, or say `me` or `none`.")
+                })?)
+            }
+            "prefix" if is_prefix(value) => (settings.prefix, is_for_server) = (value.to_owned(), true),
+            "prefix" => {
+                return Err(refuse(&format!(
+                    "A prefix has 1 to {LONGEST_PREFIX} characters and ends in a sign, like `?` or `t!`. It cannot have a backtick or any of `/ \\ < @ # [`."
+                )));
+            }
+            "inline" => (settings.has_inline, is_for_server) = (switch()?, true),
+            "buttons" => (settings.has_buttons, is_for_server) = (switch()?, true),
+            _ => {
+                let fault =
+                    Fault::new(Code::Argument, "The settings are `gm`, `prefix`, `inline` and `buttons`.")
+                        .at(at(word));
+                return Err(nearest(&name, ["prefix", "inline", "buttons"])
+                    .into_iter()
+                    .fold(fault, |fault, meant| fault.replacing(at(word), meant)));
+            }
+        }
+    }
+    // A game master may hand over. Outside a server nobody manages, so anyone may name one.
+    let needs_manager = is_for_server
+        || master.is_some() && campaign.server.is_some() && first_master != Some(campaign.player);
+    let server = needs_manager.then(|| campaign.managed_server()).transpose()?.filter(|_| is_for_server);
+    let is_change = is_for_server || master.is_some();
+    if is_change {
+        campaign.store.configure(
+            server.map(|server| (server, &settings)),
+            master.map(|master| (campaign.channel, master)),
+        )?;
+    }
+    Ok(Reply::words(lines(is_change, campaign.server.map(|_| &settings), master.unwrap_or(first_master))))
+}
+
+fn read_master(word: &str, campaign: &Campaign) -> Option<Option<u64>> {
+    match &*word.to_lowercase() {
+        "me" => Some(Some(campaign.player)),
+        "none" | "nobody" | "off" => Some(None),
+        _ => mentioned(word).map(Some),
+    }
+}
+
+/// One that ended in a letter would make commands of ordinary words.
+fn is_prefix(word: &str) -> bool {
+    word.chars().count() <= LONGEST_PREFIX
+        && word.ends_with(|last: char| !last.is_alphanumeric())
+        && !word.contains(|letter: char| letter.is_control() || "`/\\<@#[".contains(letter))
+}
+
+fn lines(is_change: bool, settings: Option<&Settings>, master: Option<u64>) -> Vec<Line> {
+    let mut lines = vec![Line::default().strong(if is_change { "Settings saved" } else { "Settings" })];
+    let named = Line::default().plain("Game master of this channel: ");
+    lines.push(if let Some(master) = master { named.player(master) } else { named.plain("nobody") });
+    if let Some(Settings { prefix, has_inline, has_buttons }) = settings {
+        let [inline, buttons] = [has_inline, has_buttons].map(|&is_on| if is_on { "on" } else { "off" });
+        lines.push(
+            Line::default()
+                .plain("Prefix ")
+                .code(prefix)
+                .plain(format!(" · inline rolls {inline} · buttons {buttons}")),
+        );
+    }
+    lines.extend((!is_change).then(|| Line::small().prose("`!help settings` shows how to change them")));
+    lines
+}

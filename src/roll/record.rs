@@ -1,0 +1,67 @@
+//! Sources that note the faces of a roll, and that throw some of its dice again.
+
+use std::collections::VecDeque;
+
+use rustc_hash::FxHashMap;
+
+use super::FaceSource;
+use crate::rules::faces::Faces;
+use crate::syntax::Fault;
+
+pub(crate) struct Recorder<'a> {
+    source: &'a mut dyn FaceSource,
+    /// In the order thrown.
+    pub faces: Vec<i64>,
+    /// For each die, its term and where its faces start.
+    dice: Vec<(usize, usize)>,
+}
+
+/// Gives each term the dice that it had, since a reroll may change how many other dice there are.
+pub(crate) struct Rethrow<'a> {
+    fresh: &'a mut dyn FaceSource,
+    /// For each term, the faces of each of its dice. One to be thrown again has none.
+    kept: FxHashMap<usize, VecDeque<VecDeque<i64>>>,
+    die: VecDeque<i64>,
+}
+
+impl<'a> Recorder<'a> {
+    pub fn new(source: &'a mut dyn FaceSource) -> Self {
+        Recorder { source, faces: Vec::new(), dice: Vec::new() }
+    }
+
+    /// For the same program: what was recorded, with `fresh` faces for the dice whose origins are `chosen`.
+    pub fn rethrow<'f>(&self, chosen: &[u32], fresh: &'f mut dyn FaceSource) -> Rethrow<'f> {
+        let mut kept: FxHashMap<usize, VecDeque<_>> = FxHashMap::default();
+        let ends = self.dice.iter().skip(1).map(|&(_, start)| start).chain([self.faces.len()]);
+        for ((origin, &(term, start)), end) in (0..).zip(&self.dice).zip(ends) {
+            let faces = if chosen.contains(&origin) { &[] } else { &self.faces[start..end] };
+            kept.entry(term).or_default().push_back(faces.iter().copied().collect());
+        }
+        Rethrow { fresh, kept, die: VecDeque::new() }
+    }
+}
+
+impl FaceSource for Recorder<'_> {
+    fn throw(&mut self, faces: &Faces) -> Result<i64, Fault> {
+        self.source.throw(faces).inspect(|&face| self.faces.push(face))
+    }
+
+    fn begin_die(&mut self, term: usize) {
+        self.dice.push((term, self.faces.len()));
+        self.source.begin_die(term);
+    }
+
+    fn finish(&mut self) -> Result<(), Fault> {
+        self.source.finish()
+    }
+}
+
+impl FaceSource for Rethrow<'_> {
+    fn throw(&mut self, faces: &Faces) -> Result<i64, Fault> {
+        self.die.pop_front().filter(|&face| faces.contains(face)).map_or_else(|| self.fresh.throw(faces), Ok)
+    }
+
+    fn begin_die(&mut self, term: usize) {
+        self.die = self.kept.get_mut(&term).and_then(VecDeque::pop_front).unwrap_or_default();
+    }
+}

@@ -1,0 +1,110 @@
+//! Which of a library's names a text can see.
+//!
+//! A message sees them all: its author's first, then the server's, then those built in. A saved
+//! text sees only those that it used when it was saved, so no later name can change its meaning.
+
+use super::Library;
+use super::check::{Signature, function};
+use super::saved::{Entry, Owner};
+use crate::syntax::{SavedRoll, Slot, Spelling, Vocabulary};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Sight<'a> {
+    pub(super) library: &'a Library,
+    of: Reader<'a>,
+}
+
+#[derive(Clone, Copy)]
+enum Reader<'a> {
+    BuiltIn,
+    Message,
+    Saved(&'a Entry),
+}
+
+impl Library {
+    /// What a message sees.
+    pub fn sight(&self) -> Sight<'_> {
+        Sight { library: self, of: Reader::Message }
+    }
+}
+
+impl<'a> Sight<'a> {
+    pub(super) fn built_in(library: &'a Library) -> Self {
+        Sight { library, of: Reader::BuiltIn }
+    }
+
+    pub(super) fn of_saved(library: &'a Library, entry: usize) -> Self {
+        Sight { library, of: Reader::Saved(&library.saved[entry]) }
+    }
+
+    /// The place of what is saved under `name`.
+    pub(super) fn entry(self, name: &str) -> Option<usize> {
+        let find = |owner| {
+            self.library.saved.iter().position(|entry| entry.saved.owner == owner && entry.saved.name == name)
+        };
+        match self.of {
+            Reader::BuiltIn => None,
+            Reader::Saved(reader) if !reader.may_use(name, true) => None,
+            // A server's text has to mean the same for everyone.
+            Reader::Saved(reader) if reader.saved.owner == Owner::Server => find(Owner::Server),
+            Reader::Saved(_) | Reader::Message => find(Owner::Player).or_else(|| find(Owner::Server)),
+        }
+    }
+
+    /// The name of the saved text that is being read, if it was saved with a saved `name` in sight.
+    pub(super) fn reader_that_lost(self, name: &str) -> Option<&'a str> {
+        let Reader::Saved(Entry { saved, .. }) = self.of else { return None };
+        saved.saved_names_used().any(|used| used == name).then_some(&saved.name)
+    }
+
+    fn sees_built_in(self, name: &str) -> bool {
+        if let Reader::Saved(reader) = self.of { reader.may_use(name, false) } else { true }
+    }
+
+    pub(super) fn signature(self, name: &str) -> Option<&'a Signature> {
+        match self.entry(name) {
+            Some(entry) => Some(&self.library.saved[entry].signature),
+            None => self.library.shelf.names.get(name).filter(|_| self.sees_built_in(name)),
+        }
+    }
+
+    pub(super) fn function(self, name: &str) -> Option<&'static function::Function> {
+        function::find(name).filter(|_| self.sees_built_in(name) && self.entry(name).is_none())
+    }
+
+    pub fn slots(self, name: &str) -> Option<&'a [Slot]> {
+        self.signature(name).map(|signature| signature.slots.as_slice())
+    }
+}
+
+impl Vocabulary for Sight<'_> {
+    fn slots(&self, name: &str) -> Option<&[Slot]> {
+        Sight::slots(*self, name)
+    }
+
+    fn is_function(&self, name: &str) -> bool {
+        self.function(name).is_some()
+    }
+
+    fn makes_pool(&self, name: &str) -> bool {
+        self.function(name).is_some_and(function::Function::makes_pool)
+    }
+
+    fn spellings(&self) -> &[Spelling] {
+        &self.library.shelf.spellings
+    }
+
+    fn offers(&self, spelling: &Spelling) -> bool {
+        self.sees_built_in(&spelling.game)
+    }
+
+    fn is_saved(&self, name: &str) -> bool {
+        self.entry(name).is_some()
+    }
+
+    fn saved_roll(&self, name: &str) -> Option<SavedRoll<'_>> {
+        let entry = self.entry(name).filter(|&entry| self.library.saved[entry].is_roll)?;
+        let source = &self.library.saved[entry].saved.source;
+        Some(SavedRoll { entry, source, vocabulary: Box::new(Sight::of_saved(self.library, entry)) })
+    }
+}

@@ -1,0 +1,78 @@
+//! Where the store is; opening and migrating it.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
+use sqlx::any::AnyPoolOptions;
+use sqlx::migrate::{Migration, MigrationType, Migrator};
+use sqlx::postgres::PgConnectOptions;
+use sqlx::sqlite::SqliteConnectOptions;
+use sqlx::{AnyPool, SqlSafeStr};
+
+use super::{Down, Stored};
+
+/// Each stays as it is for ever, once released.
+const MIGRATIONS: [&str; 1] = [include_str!("migrations/1.sql")];
+/// `secure_delete` wipes what a player has asked to have forgotten.
+const SQLITE_SETUP: &str = "PRAGMA journal_mode = WAL; PRAGMA secure_delete = ON";
+
+pub(super) enum Address {
+    File(PathBuf),
+    Server(String),
+}
+
+impl Address {
+    pub fn from_environment() -> Stored<Address> {
+        let url = std::env::var_os("DATABASE_URL").unwrap_or_default();
+        let address = match url.to_string_lossy().trim() {
+            "" => dirs::data_dir().map(|data| Address::File(data.join("teosel").join("teosel.db"))),
+            // Each connection would have a store of its own.
+            url if url.contains(":memory:") || url.contains("mode=memory") => None,
+            url if url.starts_with("sqlite:") => url
+                .parse()
+                .ok()
+                .map(|options: SqliteConnectOptions| Address::File(options.get_filename().to_owned())),
+            url if url.starts_with("postgres") => {
+                url.parse::<PgConnectOptions>().ok().map(|_| Address::Server(url.to_owned()))
+            }
+            _ => None,
+        };
+        // Not the address itself, which may hold a password.
+        address.ok_or(Down(
+            "DATABASE_URL must be like sqlite:teosel.db or postgres://user@host/database".to_owned(),
+        ))
+    }
+
+    pub async fn open(&self) -> sqlx::Result<AnyPool> {
+        sqlx::any::install_default_drivers();
+        let options = AnyPoolOptions::new().acquire_timeout(Duration::from_millis(1_500));
+        let pool = match self {
+            Address::Server(url) => options.max_connections(8).connect(url).await?,
+            Address::File(path) => {
+                let path = std::path::absolute(path)?;
+                path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+                let url = format!(
+                    "sqlite:{}?mode=rwc",
+                    percent_encode(path.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC)
+                );
+                let options =
+                    options.max_connections(3).test_before_acquire(false).after_connect(|connection, _| {
+                        Box::pin(
+                            async move { sqlx::raw_sql(SQLITE_SETUP).execute(connection).await.map(drop) },
+                        )
+                    });
+                options.connect(&url).await?
+            }
+        };
+        let migration = |(version, sql): (i64, &'static str)| {
+            Migration::new(version, "".into(), MigrationType::Simple, sql.into_sql_str(), false)
+        };
+        let migrator = Migrator::with_migrations((1..).zip(MIGRATIONS).map(migration).collect());
+        // SQLite's migrations take no lock, so another process may have just done the same.
+        if migrator.run(&pool).await.is_err() {
+            migrator.run(&pool).await?;
+        }
+        Ok(pool)
+    }
+}

@@ -1,0 +1,136 @@
+//! Saved rolls and definitions.
+
+use sqlx::Row;
+use sqlx::any::AnyRow;
+
+use super::{Store, Stored, Survives};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Owner {
+    Player(u64),
+    Server(u64),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Definition {
+    pub name: String,
+    /// Has no NUL.
+    pub source: String,
+    /// Have no spaces.
+    pub uses: Vec<String>,
+    pub language: i64,
+}
+
+impl Owner {
+    fn key(self) -> (i64, i64) {
+        match self {
+            Owner::Player(id) => (0, id as i64),
+            Owner::Server(id) => (1, id as i64),
+        }
+    }
+}
+
+impl Store {
+    /// What a player and perhaps a server have saved, without reading any of it.
+    pub fn names(&self, player: u64, server: Option<u64>) -> Stored<Vec<(Owner, String)>> {
+        const NAMES: &str = "SELECT is_server, name FROM definitions WHERE is_server = 0 AND owner = $1
+            UNION ALL SELECT is_server, name FROM definitions WHERE is_server = 1 AND owner = $2";
+        let server = server.unwrap_or(0);
+        let rows: Vec<(i64, String)> = self.read(async |pool| {
+            sqlx::query_as(NAMES).bind(player as i64).bind(server as i64).fetch_all(pool).await
+        })?;
+        let owner = |is_server| if is_server == 1 { Owner::Server(server) } else { Owner::Player(player) };
+        Ok(rows.into_iter().map(|(is_server, name)| (owner(is_server), name)).collect())
+    }
+
+    pub fn definition(&self, owner: Owner, name: &str) -> Stored<Option<Definition>> {
+        const ONE: &str = "SELECT name, source, uses, language FROM definitions WHERE is_server = $1 AND owner = $2 AND name = $3";
+        let (is_server, owner) = owner.key();
+        self.read(async |pool| {
+            sqlx::query(ONE)
+                .bind(is_server)
+                .bind(owner)
+                .bind(name)
+                .try_map(definition)
+                .fetch_optional(pool)
+                .await
+        })
+    }
+
+    /// All of an owner's in the order of their names, and the revision to give when changing them.
+    pub fn definitions(&self, owner: Owner) -> Stored<(Vec<Definition>, i64)> {
+        const REVISION: &str = "SELECT revision FROM owners WHERE is_server = $1 AND owner = $2";
+        const ALL: &str =
+            "SELECT name, source, uses, language FROM definitions WHERE is_server = $1 AND owner = $2";
+        let (is_server, owner) = owner.key();
+        self.read(async |pool| {
+            let revision =
+                sqlx::query_scalar(REVISION).bind(is_server).bind(owner).fetch_optional(pool).await?;
+            let mut all =
+                sqlx::query(ALL).bind(is_server).bind(owner).try_map(definition).fetch_all(pool).await?;
+            all.sort_by(|one, other| one.name.cmp(&other.name));
+            Ok((all, revision.unwrap_or(0)))
+        })
+    }
+
+    /// Saves and forgets all of these, unless the owner's have changed since `revision`. Says whether it did.
+    pub fn change(
+        &self,
+        owner: Owner,
+        revision: i64,
+        save: &[Definition],
+        forget: &[String],
+    ) -> Stored<bool> {
+        const ADVANCE: &str = "INSERT INTO owners VALUES ($1, $2, $3 + 1)
+            ON CONFLICT (is_server, owner) DO UPDATE SET revision = $3 + 1 WHERE owners.revision = $3";
+        const FORGET: &str = "DELETE FROM definitions WHERE is_server = $1 AND owner = $2 AND name = $3";
+        const SAVE: &str = "INSERT INTO definitions VALUES ($1, $2, $3, $4, $5, $6)";
+        let (is_server, owner) = owner.key();
+        let query = |sql| sqlx::query(sql).bind(is_server).bind(owner);
+        self.write(Survives::PowerCut, async |store| {
+            if query(ADVANCE).bind(revision).execute(&mut *store).await?.rows_affected() == 0 {
+                return Ok(false);
+            }
+            for name in forget.iter().chain(save.iter().map(|definition| &definition.name)) {
+                query(FORGET).bind(name).execute(&mut *store).await?;
+            }
+            for Definition { name, source, uses, language } in save {
+                query(SAVE)
+                    .bind(name)
+                    .bind(language)
+                    .bind(uses.join(" "))
+                    .bind(source)
+                    .execute(&mut *store)
+                    .await?;
+            }
+            Ok(true)
+        })
+    }
+
+    /// Deletes all that is kept of a player.
+    pub fn forget_player(&self, player: u64) -> Stored<()> {
+        const STEPS: [&str; 5] = [
+            "DELETE FROM owners WHERE is_server = 0 AND owner = $1",
+            "DELETE FROM definitions WHERE is_server = 0 AND owner = $1",
+            "DELETE FROM rolls WHERE player = $1",
+            "UPDATE rolls SET master = 0 WHERE master = $1 AND master <> 0",
+            "UPDATE channels SET master = 0 WHERE master = $1 AND master <> 0",
+        ];
+        self.write(Survives::PowerCut, async |store| {
+            for step in STEPS {
+                sqlx::query(step).bind(player as i64).execute(&mut *store).await?;
+            }
+            Ok(())
+        })
+    }
+}
+
+fn definition(row: AnyRow) -> sqlx::Result<Definition> {
+    let uses = row.try_get::<String, _>("uses")?.split_whitespace().map(str::to_owned).collect();
+    Ok(Definition {
+        name: row.try_get("name")?,
+        source: row.try_get("source")?,
+        uses,
+        language: row.try_get("language")?,
+    })
+}

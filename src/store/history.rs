@@ -1,0 +1,154 @@
+//! Each channel's latest rolls. Times are seconds since 1970.
+
+use sqlx::Row;
+use sqlx::any::AnyRow;
+
+use super::{Store, Stored, Survives, storable};
+
+pub(crate) const MOST_ROLLS: i64 = 1_000;
+pub(crate) const MOST_DAYS: i64 = 90;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Entry {
+    /// Counts up in its channel, and is never used again.
+    pub number: i64,
+    pub rolled_at: i64,
+    pub player: u64,
+    pub player_name: String,
+    pub secrecy: Option<Secrecy>,
+    pub typed: String,
+    pub result: String,
+    /// What it takes to show the roll again. Empty in a list.
+    pub replay: String,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Secrecy {
+    /// Whether it is hidden from its own roller.
+    pub is_blind: bool,
+    pub master: Option<u64>,
+}
+
+/// Which of a channel's rolls to list.
+#[derive(Clone, Copy)]
+pub(crate) struct Filter {
+    pub channel: u64,
+    pub player: Option<u64>,
+    /// The secret rolls that this player may see are listed too.
+    pub viewer: Option<u64>,
+    pub now: i64,
+}
+
+impl Entry {
+    pub fn is_seen_by(&self, viewer: Option<u64>) -> bool {
+        self.secrecy.is_none_or(|Secrecy { is_blind, master }| {
+            viewer.is_some_and(|viewer| master == Some(viewer) || viewer == self.player && !is_blind)
+        })
+    }
+}
+
+impl Store {
+    /// Gives the entry's number, in place of the one that it has.
+    pub fn record(&self, channel: u64, entry: &Entry) -> Stored<i64> {
+        const COUNT: &str = "INSERT INTO channels VALUES ($1, 1, 0)
+            ON CONFLICT (channel) DO UPDATE SET last_roll = channels.last_roll + 1 RETURNING last_roll";
+        const ADD: &str = "INSERT INTO rolls VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)";
+        const TRIM: &str = "DELETE FROM rolls WHERE channel = $1 AND number <= $2";
+        let (channel, secrecy) = (channel as i64, entry.secrecy);
+        self.write(Survives::Crash, async |store| {
+            let number: i64 = sqlx::query_scalar(COUNT)
+                .bind(channel)
+                .fetch_all(&mut *store)
+                .await?
+                .pop()
+                .ok_or(sqlx::Error::RowNotFound)?;
+            let add =
+                sqlx::query(ADD).bind(channel).bind(number).bind(entry.rolled_at).bind(entry.player as i64);
+            let add = add
+                .bind(i64::from(secrecy.is_some()))
+                .bind(i64::from(secrecy.is_some_and(|secrecy| secrecy.is_blind)));
+            let add = add.bind(secrecy.and_then(|secrecy| secrecy.master).unwrap_or(0) as i64);
+            let texts = [&entry.player_name, &entry.typed, &entry.result, &entry.replay];
+            texts.into_iter().fold(add, |add, text| add.bind(storable(text))).execute(&mut *store).await?;
+            if number > MOST_ROLLS {
+                sqlx::query(TRIM).bind(channel).bind(number - MOST_ROLLS).execute(&mut *store).await?;
+            }
+            Ok(number)
+        })
+    }
+
+    pub fn entry(&self, channel: u64, number: i64, now: i64) -> Stored<Option<Entry>> {
+        const ONE: &str = "SELECT * FROM rolls WHERE channel = $1 AND number = $2 AND rolled_at > $3";
+        self.read(async |pool| {
+            sqlx::query(ONE)
+                .bind(channel as i64)
+                .bind(number)
+                .bind(oldest(now))
+                .try_map(entry)
+                .fetch_optional(pool)
+                .await
+        })
+    }
+
+    /// The latest first.
+    pub fn history(&self, filter: Filter) -> Stored<Vec<Entry>> {
+        const ALL: &str = "SELECT number, rolled_at, player, is_secret, is_blind, master, player_name, typed, result, '' AS replay
+            FROM rolls WHERE channel = $1 AND rolled_at > $2 ORDER BY number DESC";
+        let query = sqlx::query(ALL).bind(filter.channel as i64).bind(oldest(filter.now));
+        let mut entries = self.read(async |pool| query.try_map(entry).fetch_all(pool).await)?;
+        entries.retain(|entry| {
+            entry.is_seen_by(filter.viewer) && filter.player.is_none_or(|player| player == entry.player)
+        });
+        Ok(entries)
+    }
+
+    /// What a player has lately typed to roll in the open, anywhere, the latest first.
+    pub fn recent(&self, player: u64, now: i64) -> Stored<Vec<String>> {
+        const RECENT: &str = "SELECT typed FROM rolls WHERE player = $1 AND rolled_at > $2 AND is_secret = 0
+            ORDER BY rolled_at DESC, number DESC LIMIT 100";
+        self.read(async |pool| {
+            sqlx::query_scalar(RECENT).bind(player as i64).bind(oldest(now)).fetch_all(pool).await
+        })
+    }
+
+    /// Makes a secret roll public. Says whether it was still secret.
+    pub fn reveal(&self, channel: u64, number: i64) -> Stored<bool> {
+        const REVEAL: &str = "UPDATE rolls SET is_secret = 0, is_blind = 0, master = 0 WHERE channel = $1 AND number = $2 AND is_secret = 1";
+        let query = sqlx::query(REVEAL).bind(channel as i64).bind(number);
+        self.write(Survives::Crash, async |store| Ok(query.execute(store).await?.rows_affected() == 1))
+    }
+
+    /// Deletes the rolls that are too old, a few at a time so that new ones need not wait.
+    pub fn expire(&self, now: i64) -> Stored<()> {
+        const SOME: &str = "DELETE FROM rolls WHERE (channel, number) IN
+            (SELECT channel, number FROM rolls WHERE rolled_at <= $1 LIMIT 500)";
+        while self
+            .write(Survives::Crash, async |store| sqlx::query(SOME).bind(oldest(now)).execute(store).await)?
+            .rows_affected()
+            > 0
+        {}
+        Ok(())
+    }
+}
+
+fn oldest(now: i64) -> i64 {
+    now - MOST_DAYS * 24 * 60 * 60
+}
+
+fn entry(row: AnyRow) -> sqlx::Result<Entry> {
+    let number = |column| row.try_get::<i64, _>(column);
+    let secrecy = Secrecy {
+        is_blind: number("is_blind")? == 1,
+        master: Some(number("master")? as u64).filter(|&id| id != 0),
+    };
+    Ok(Entry {
+        number: number("number")?,
+        rolled_at: number("rolled_at")?,
+        player: number("player")? as u64,
+        player_name: row.try_get("player_name")?,
+        secrecy: (number("is_secret")? == 1).then_some(secrecy),
+        typed: row.try_get("typed")?,
+        result: row.try_get("result")?,
+        replay: row.try_get("replay")?,
+    })
+}

@@ -1,0 +1,105 @@
+//! A server's settings, and a channel's game master.
+
+use std::collections::HashMap;
+use std::time::{Duration, Instant};
+
+use super::{Store, Stored, Survives, lock};
+
+/// Every message of a server needs its prefix. One process serves a server and knows of its own
+/// changes, so this only bounds how late it learns of others.
+const FRESH_FOR: Duration = Duration::from_secs(600);
+const MOST_CACHED: usize = 100_000;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Settings {
+    pub prefix: String,
+    pub has_inline: bool,
+    pub has_buttons: bool,
+}
+
+pub(super) type Cache = HashMap<u64, (Instant, Settings)>;
+
+impl Default for Settings {
+    fn default() -> Settings {
+        Settings { prefix: "!".to_owned(), has_inline: true, has_buttons: true }
+    }
+}
+
+impl Store {
+    /// Never blocks.
+    pub fn cached_settings(&self, server: u64) -> Option<Settings> {
+        lock(&self.settings)
+            .get(&server)
+            .filter(|(since, _)| since.elapsed() < FRESH_FOR)
+            .map(|(_, settings)| settings.clone())
+    }
+
+    /// While the store is down, the last that were seen, or else the defaults.
+    pub fn likely_settings(&self, server: u64) -> Settings {
+        let last_seen = || lock(&self.settings).get(&server).map(|(_, settings)| settings.clone());
+        self.cached_settings(server)
+            .or_else(|| self.settings(server).ok())
+            .or_else(last_seen)
+            .unwrap_or_default()
+    }
+
+    pub fn settings(&self, server: u64) -> Stored<Settings> {
+        const READ: &str = "SELECT prefix, has_inline, has_buttons FROM servers WHERE server = $1";
+        let asked = Instant::now();
+        let row: Option<(String, i64, i64)> =
+            self.read(async |pool| sqlx::query_as(READ).bind(server as i64).fetch_optional(pool).await)?;
+        let settings = row.map_or_else(Settings::default, |(prefix, inline, buttons)| Settings {
+            prefix,
+            has_inline: inline == 1,
+            has_buttons: buttons == 1,
+        });
+        self.remember(server, asked, &settings);
+        Ok(settings)
+    }
+
+    /// Sets either or both, as one change.
+    pub fn configure(
+        &self,
+        server: Option<(u64, &Settings)>,
+        master: Option<(u64, Option<u64>)>,
+    ) -> Stored<()> {
+        const SERVER: &str = "INSERT INTO servers VALUES ($1, $2, $3, $4)
+            ON CONFLICT (server) DO UPDATE SET prefix = $2, has_inline = $3, has_buttons = $4";
+        const MASTER: &str =
+            "INSERT INTO channels VALUES ($1, 0, $2) ON CONFLICT (channel) DO UPDATE SET master = $2";
+        self.write(Survives::PowerCut, async |store| {
+            if let Some((server, Settings { prefix, has_inline, has_buttons })) = server {
+                let query = sqlx::query(SERVER).bind(server as i64).bind(prefix);
+                query.bind(i64::from(*has_inline)).bind(i64::from(*has_buttons)).execute(&mut *store).await?;
+            }
+            if let Some((channel, master)) = master {
+                sqlx::query(MASTER)
+                    .bind(channel as i64)
+                    .bind(master.unwrap_or(0) as i64)
+                    .execute(&mut *store)
+                    .await?;
+            }
+            Ok(())
+        })?;
+        server.into_iter().for_each(|(server, settings)| self.remember(server, Instant::now(), settings));
+        Ok(())
+    }
+
+    pub fn master(&self, channel: u64) -> Stored<Option<u64>> {
+        const READ: &str = "SELECT master FROM channels WHERE channel = $1 AND master <> 0";
+        let master: Option<i64> =
+            self.read(async |pool| sqlx::query_scalar(READ).bind(channel as i64).fetch_optional(pool).await)?;
+        Ok(master.map(|id| id as u64))
+    }
+
+    /// A read that began before a change must not undo it here.
+    fn remember(&self, server: u64, as_of: Instant, settings: &Settings) {
+        let mut cache = lock(&self.settings);
+        if cache.len() >= MOST_CACHED {
+            cache.clear();
+        }
+        if cache.get(&server).is_none_or(|(since, _)| *since <= as_of) {
+            cache.insert(server, (as_of, settings.clone()));
+        }
+    }
+}

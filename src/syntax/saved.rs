@@ -1,0 +1,191 @@
+//! What players save: `smite = …` stands for its rolls wherever it is named, and `duel(n) = …` is a definition.
+
+use super::grammar::{Grammar, next_token};
+use super::message::check_length;
+use super::source::Source;
+use super::token::{self, Parsed, blanks, no_match, starts_dice};
+use super::tree::{Definition, Expr, ExprKind, Placed, Roll};
+use super::{Code, Depth, Fault, Span, Vocabulary};
+
+const MOST_NESTED: usize = 16;
+/// For all the saved rolls of a message, each counted as often as it is read.
+const MOST_BYTES: usize = 64_000;
+
+pub(crate) struct SavedRoll<'v> {
+    pub entry: usize,
+    /// With its name.
+    pub source: &'v str,
+    /// The names that it may use.
+    pub vocabulary: Box<dyn Vocabulary + 'v>,
+}
+
+/// How far saved rolls have been spelled out.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Expansion {
+    bytes: usize,
+    depth: usize,
+    /// Where a saved roll's advantage has been given to the roll that it opens.
+    edge_taken_at: Option<usize>,
+}
+
+pub(crate) enum SavedText {
+    Rolls(Vec<Roll>),
+    Definition(Definition),
+}
+
+/// The name that `typed` opens with, and whether brackets make it a definition's.
+pub(crate) fn saved_name(typed: &str, vocabulary: &dyn Vocabulary) -> Result<(Placed<String>, bool), Fault> {
+    check_length(typed)?;
+    let source = Source::file(typed);
+    let grammar = Grammar::new(&source, vocabulary, false);
+    let input = grammar.lines(source.plain());
+    let Some((rest, name)) = grammar.name(input).ok().filter(|_| !starts_dice(input)) else {
+        let message = "The name comes first, as in `smite = 2d6 + 3d8`. It starts with a letter, and cannot be dice or a word of the language.";
+        return Err(Fault::syntax(grammar.span(input, next_token(input)), message));
+    };
+    Ok((name, blanks(rest).starts_with('(')))
+}
+
+/// Whether `name` would be read as a game's short spelling.
+pub(crate) fn is_spelling(name: &str, vocabulary: &dyn Vocabulary) -> bool {
+    vocabulary.spellings().iter().any(|spelling| spelling.pattern.fit(name).is_some())
+}
+
+/// With [`Depth::Outline`], a definition's body is passed over.
+pub(crate) fn parse_saved(
+    typed: &str,
+    vocabulary: &dyn Vocabulary,
+    depth: Depth,
+) -> Result<SavedText, Fault> {
+    let (_, is_definition) = saved_name(typed, vocabulary)?;
+    let source = Source::file(typed);
+    let mut grammar = Grammar::new(&source, vocabulary, is_definition);
+    grammar.is_outline = depth == Depth::Outline;
+    if !is_definition {
+        return grammar.finish(grammar.named_rolls(source.plain())).map(SavedText::Rolls);
+    }
+    let definition = grammar.formula(grammar.lines(source.plain()), false);
+    grammar.finish(
+        definition.and_then(|(rest, definition)| {
+            Ok((grammar.require_end(rest)?.0, SavedText::Definition(definition)))
+        }),
+    )
+}
+
+/// `typed` as the grammar reads it, in small letters, if any word in it could be a saved name.
+pub(crate) fn text_with_names(typed: &str) -> Option<String> {
+    let source = Source::message(typed);
+    let mut words = source.plain().split(|letter| !token::is_word_letter(letter));
+    // After dice, letters are modifiers.
+    words
+        .any(|word| !starts_dice(word) && !word.bytes().all(|byte| byte.is_ascii_digit()))
+        .then(|| source.plain().to_lowercase())
+}
+
+impl<'a> Grammar<'a> {
+    /// `name = rolls`
+    fn named_rolls(&self, input: &'a str) -> Parsed<'a, Vec<Roll>> {
+        let (after_name, _) = self.name(self.lines(input))?;
+        let Some(text) = blanks(after_name).strip_prefix('=') else {
+            let rest = blanks(blanks(after_name).trim_start_matches(':'));
+            let fault = Fault::syntax(
+                self.span(after_name, rest),
+                "An `=` goes between a name of one word and its roll.",
+            );
+            return Err(if self.roll_follows(rest) {
+                fault.replacing(self.span(after_name, rest), " = ")
+            } else {
+                fault
+            }
+            .into());
+        };
+        let (rest, message) = self.message(text)?;
+        let refuse = |span: Span, message| Err(Fault::syntax(span, message).into());
+        match (message.definitions.first(), &message.sweep) {
+            (Some(definition), _) => refuse(definition.name.span, "Save one name at a time."),
+            (_, Some(sweep)) => refuse(
+                sweep.span,
+                "A sweep cannot be saved. Save a definition like `pool_of(n) = (n)d6`, and sweep that.",
+            ),
+            _ if message.rolls.is_empty() => refuse(self.span(text, text), "Nothing follows the `=`."),
+            _ => Ok((rest, message.rolls)),
+        }
+    }
+
+    /// The rolls that the name at `input` stands for.
+    pub fn saved_rolls(&self, input: &'a str) -> Parsed<'a, Vec<Roll>> {
+        let (rest, name) = self.name(input)?;
+        let is_own = self.is_local(&name.it) || self.is_defined(&name.it);
+        let Some(saved) = self.vocabulary.saved_roll(&name.it).filter(|_| !is_own) else { return no_match() };
+        let rest = rest.strip_prefix("()").unwrap_or(rest);
+        let refuse = |code, message: String| Err(Fault::new(code, message).at(name.span).into());
+        if rest.starts_with('(') {
+            return refuse(
+                Code::Argument,
+                format!("`{}` is a saved roll, so it takes no arguments.", name.it),
+            );
+        }
+        let outer = self.expansion.get();
+        let inner = Expansion {
+            bytes: outer.bytes + saved.source.len(),
+            depth: outer.depth + 1,
+            edge_taken_at: None,
+        };
+        if inner.depth > MOST_NESTED {
+            let message = format!(
+                "A saved roll cannot use itself, and they nest at most {MOST_NESTED} deep. A definition like `{}() = …` can call itself.",
+                name.it
+            );
+            return refuse(Code::Limit, message);
+        }
+        if inner.bytes > MOST_BYTES {
+            return refuse(
+                Code::Limit,
+                "Spelled out, the saved rolls here come to more than 64 KB.".to_owned(),
+            );
+        }
+        let mut source = Source::file(saved.source);
+        source.used_at = Some((name.span, inner.bytes as u32));
+        let grammar = Grammar::new(&source, &*saved.vocabulary, false);
+        grammar.expansion.set(inner);
+        let rolls = grammar.finish(grammar.named_rolls(source.plain()));
+        self.expansion.set(Expansion { bytes: grammar.expansion.get().bytes, ..outer });
+        let marked = |roll: Roll| Roll {
+            expr: Expr::new(ExprKind::Saved(saved.entry, roll.expr), self.span(input, rest)),
+            ..roll
+        };
+        Ok((rest, rolls?.into_iter().map(marked).collect()))
+    }
+
+    /// A saved roll as a part of another.
+    pub fn saved_term(&self, input: &'a str, name: &Placed<String>, rolls: Vec<Roll>) -> Result<Expr, Fault> {
+        let message = match <[Roll; 1]>::try_from(rolls) {
+            Ok([Roll { repeat: 1, expr, edge, .. }]) => {
+                if edge.is_none() || self.expansion.get().edge_taken_at == Some(self.offset(input)) {
+                    return Ok(expr);
+                }
+                "has advantage or disadvantage, so it has to open its roll. Saved with `2d20kh1` or `2d20kl1`, it could stand anywhere"
+            }
+            _ => "is several rolls, so it cannot be part of one",
+        };
+        Err(Fault::new(Code::Value, format!("`{}` {message}.", name.it)).at(name.span))
+    }
+
+    /// A roll that opens with a saved one, and the later rolls of that. Words after it go to the first.
+    pub fn saved_opening(&self, input: &'a str) -> Parsed<'a, (Roll, Vec<Roll>)> {
+        let (rest, mut later) = self.saved_rolls(input)?;
+        let mut first = later.remove(0);
+        let is_several = first.repeat > 1 || !later.is_empty();
+        if self.ends_roll(rest)
+            || is_several && !blanks(rest).starts_with(['+', '-', '*', '/', '%', '^', '.'])
+        {
+            if first.comment.is_none() {
+                first.add_comment(self.source.typed(input, rest));
+            }
+            return Ok((rest, (first, later)));
+        }
+        self.expansion.set(Expansion { edge_taken_at: Some(self.offset(input)), ..self.expansion.get() });
+        let (rest, expr) = self.opening_expression(input)?;
+        Ok((rest, (Roll { repeat: 1, expr, edge: first.edge, comment: None }, later)))
+    }
+}
