@@ -35,7 +35,7 @@ def fill(path: Path, servers: int) -> None:
         store.executescript("""
             INSERT INTO servers SELECT id, '?', 1, 1 FROM ids;
             INSERT INTO channels SELECT id, 100, id FROM ids;
-            INSERT INTO definitions SELECT 1, id, name, language, uses, source
+            INSERT INTO definitions SELECT 1, id, name, language, uses, source, stamp
                 FROM ids, (SELECT * FROM definitions LIMIT 5);
             INSERT INTO rolls SELECT id, number, rolled_at, id + number % 5, 0, 0, 0, player_name, typed, result, replay
                 FROM (SELECT * FROM rolls WHERE number <= 100), ids;

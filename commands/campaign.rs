@@ -1,17 +1,16 @@
 //! Who is asking and where, and what they have saved.
 
-use std::sync::Arc;
-
-use crate::rules::Library;
-use crate::rules::saved::{self, Saved};
-use crate::store::{self, Down, Owner, Store, Stored};
-use crate::syntax::{Code, Fault, text_with_names};
+use super::Libraries;
+use crate::rules::saved::{self, Form, Saved};
+use crate::store::{self, Down, Owner, Store};
+use crate::syntax::{Code, Fault};
 
 /// Room for the largest export.
 pub(crate) const MOST_FILE_BYTES: usize = 8 << 20;
 
 pub(crate) struct Campaign<'a> {
     pub store: &'a Store,
+    pub libraries: &'a Libraries,
     pub host: &'a dyn Host,
     pub player: u64,
     pub player_name: String,
@@ -30,28 +29,33 @@ pub(crate) trait Host {
     fn is_chat(&self) -> bool;
     /// Whether the asker may manage the server.
     fn may_manage(&self) -> Result<bool, Fault>;
-    /// The file that came with the request, or that it `named`, cut short past [`MOST_FILE_BYTES`].
-    fn file(&self, named: &str) -> Result<Vec<u8>, Fault>;
+    /// The file that came with the request, or that is `named`, if there is one.
+    fn file(&self, named: &str) -> Result<Option<Upload>, Fault>;
+}
+
+pub(crate) struct Upload {
+    pub name: String,
+    /// Cut short past [`MOST_FILE_BYTES`].
+    pub bytes: Vec<u8>,
 }
 
 impl Campaign<'_> {
-    /// `built_in`, with whatever saved texts `text` may use.
-    pub(super) fn library(&self, text: &str, built_in: &Arc<Library>) -> Stored<Arc<Library>> {
-        let Some(text) = text_with_names(text).filter(|_| !self.store.is_missing()) else {
-            return Ok(built_in.clone());
-        };
-        let mut others = self.store.names(self.player, self.server)?;
-        let mut wanted: Vec<_> = others.extract_if(.., |(_, name)| text.contains(&**name)).collect();
-        let mut found = Vec::new();
-        while let Some((owner, name)) = wanted.pop() {
-            let Some(saved) = self.store.definition(owner, &name)?.map(|stored| loaded(owner, stored)) else {
-                continue;
-            };
-            wanted
-                .extend(others.extract_if(.., |(_, name)| saved.saved_names_used().any(|used| used == name)));
-            found.push(saved);
+    /// `saved`, with all of its file if it is a table.
+    pub(super) fn whole(&self, saved: Saved) -> Result<Saved, Fault> {
+        if saved.form != Form::Outline {
+            return Ok(saved);
         }
-        Ok(Arc::new(built_in.with_saved(found, others.into_iter().map(|(_, name)| name).collect())))
+        let owner = if saved.owner == saved::Owner::Player {
+            Owner::Player(self.player)
+        } else {
+            Owner::Server(self.server()?)
+        };
+        let gone = || Fault::new(Code::Value, format!("`{}` has just been removed.", saved.name));
+        Ok(Saved {
+            source: self.store.table_file(owner, &saved.name)?.ok_or_else(gone)?,
+            form: Form::Table,
+            ..saved
+        })
     }
 
     pub(super) fn server(&self) -> Result<u64, Fault> {
@@ -66,6 +70,19 @@ impl Campaign<'_> {
         } else {
             Err(Fault::new(Code::Argument, "This needs the Manage Server permission."))
         }
+    }
+
+    pub(super) fn required_file(&self, named: &str) -> Result<Upload, Fault> {
+        self.host.file(named)?.ok_or_else(|| {
+            Fault::new(
+                Code::Argument,
+                if self.host.is_chat() {
+                    "Attach the file to the same message."
+                } else {
+                    "There is no such file."
+                },
+            )
+        })
     }
 
     pub(super) fn require_chat(&self) -> Result<(), Fault> {
@@ -84,10 +101,17 @@ impl Campaign<'_> {
 
 pub(super) fn loaded(
     owner: Owner,
-    store::Definition { name, source, uses, language }: store::Definition,
+    store::Definition { name, source, uses, language, stamp }: store::Definition,
 ) -> Saved {
     let owner = if let Owner::Player(_) = owner { saved::Owner::Player } else { saved::Owner::Server };
-    Saved { owner, name, source, uses: Some(uses), language }
+    Saved {
+        owner,
+        name,
+        source,
+        uses: Some(uses),
+        language,
+        form: if stamp == 0 { Form::Text } else { Form::Outline },
+    }
 }
 
 /// The id in `<@123>`.

@@ -26,9 +26,10 @@ pub(crate) fn completions(
     let word = word.trim().to_lowercase();
     // After dice, a word is a comment.
     let may_be_name = (before.trim_end().is_empty()
+        || command.name == "table"
         || !word.is_empty() && before.trim_end().ends_with([';', '#', '(', '+', '-', '*', ',']))
         && !word.starts_with(|first: char| first.is_ascii_digit());
-    let is_roll = command.does.takes_rolls();
+    let is_roll = command.does.takes_rolls() && !["table", "name"].contains(&command.name);
     let named = |name: &str, what: &str| {
         let text = format!("{before}{name}");
         Completion { label: format!("{text} · {what}"), text }
@@ -53,7 +54,7 @@ pub(crate) fn completions(
                 .map(|roll| Completion { label: format!("{roll} · recent"), text: roll.clone() }),
         );
     }
-    if may_be_name && command.does != Does::Explain {
+    if may_be_name && command.does != Does::Explain && command.name != "name" {
         let mut saved = campaign.store.names(campaign.player, campaign.server).unwrap_or_default();
         saved.retain(|(_, name)| name.contains(&word));
         saved.sort_by_cached_key(|(owner, name)| {

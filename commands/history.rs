@@ -6,6 +6,7 @@ use time::format_description::well_known::Rfc3339;
 use super::campaign::mentioned;
 use super::pages::List;
 use super::question::Words;
+use super::spreadsheet::as_text;
 use super::{Command, CommandOption, Does, File, OptionKind, Outside, Reply};
 use crate::report::markup::{Line, clipped};
 use crate::store::{Entry, Filter};
@@ -67,7 +68,7 @@ fn run(text: &str, outside: Outside) -> Result<Reply, Fault> {
     if wants_file {
         let file = File {
             is_needed: true,
-            name: "history.csv",
+            name: "history.csv".to_owned(),
             text: csv(&entries).map_err(|error| Fault::new(Code::System, error.to_string()))?,
         };
         return Ok(Reply { file: Some(file), ..Reply::words([title]) });
@@ -120,22 +121,4 @@ fn csv(entries: &[Entry]) -> Result<String, Box<dyn std::error::Error>> {
         ])?;
     }
     Ok(String::from_utf8(file.into_inner()?)?)
-}
-
-/// With an apostrophe first, unless no spreadsheet could take it for a formula, a number, a date or a truth.
-fn as_text(cell: &str) -> String {
-    let is_words = cell.starts_with(char::is_alphabetic)
-        && !cell.contains(|letter: char| letter.is_numeric())
-        && !["true", "false"].iter().any(|truth| cell.trim().eq_ignore_ascii_case(truth));
-    let mut text = String::from(if is_words { "" } else { "'" });
-    // Where a semicolon or a tab separates cells, what follows one opens a cell too.
-    let mut may_open_cell = false;
-    for letter in cell.chars() {
-        if may_open_cell && "=+-@\"".contains(letter) {
-            text.push('\'');
-        }
-        may_open_cell = ";\t\n\r".contains(letter) || may_open_cell && letter == ' ';
-        text.push(letter);
-    }
-    text
 }

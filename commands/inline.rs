@@ -2,13 +2,14 @@
 
 use std::ops::Range;
 
+use super::campaign::mentioned;
 use super::thrown::Thrown;
 use super::{Command, Does, Outside, Reply};
 use crate::report::markup::{Line, Rank, Style, clipped};
 use crate::report::subject::may_vary;
 use crate::rules::compile;
 use crate::syntax::tree::ExprKind;
-use crate::syntax::{Fault, MAX_MESSAGE_CHARS, starts_dice};
+use crate::syntax::{Code, Fault, MAX_MESSAGE_CHARS, Span, starts_dice};
 
 /// How much of the prose beside a roll is said again.
 const AROUND: usize = 60;
@@ -36,30 +37,51 @@ pub(super) fn roll(text: &str, spans: Vec<Range<usize>>, outside: Outside) -> Re
         let alone = " ".repeat(span.start) + &text[span.clone()];
         let is_short = alone.len() <= MAX_MESSAGE_CHARS;
         let program = compile(if is_short { &alone } else { alone.trim_start() }, outside.library.clone());
-        counts.push(program.map_err(|fault| if is_short { fault } else { fault.unplaced() })?.rolls.len());
+        let program = program.map_err(|fault| if is_short { fault } else { fault.unplaced() })?;
+        if !program.definitions.is_empty() && spans.len() > 1 {
+            return Err(Fault::new(
+                Code::Syntax,
+                "One of several inline rolls cannot define a name. Use `let`, or `!save` it.",
+            )
+            .at(Span::new(span.start, span.end)));
+        }
+        counts.push(program.rolls.len());
     }
     let joined = spans.iter().map(|span| text[span.clone()].trim()).collect::<Vec<_>>().join("\n");
     let thrown =
         compile(&joined, outside.library).and_then(|program| Thrown::new(&joined, program, outside.faces));
     let thrown = thrown.map_err(Fault::unplaced)?;
     let (mut sentence, mut working, mut told, mut copied) = (Line::default(), Vec::new(), 0, 0);
+    // Said again, it would be in the clear.
+    let has_spoiler = text.matches("||").count() > 1;
     for (span, count) in spans.iter().zip(counts) {
-        sentence.push(Style::Plain, shortened(&text[copied..span.start - 2]));
+        let prose = if has_spoiler { "" } else { &text[copied..span.start - 2] };
+        retell(&mut sentence, prose);
         let own = told..(told + count).min(thrown.results.len());
         let lines =
             crate::report::roll::lines(&thrown.program.rolls[own.clone()], &thrown.results[own.clone()]);
         let (results, rest): (Vec<_>, Vec<_>) = lines.into_iter().partition(|line| line.rank == Rank::Result);
         for (at, result) in results.into_iter().enumerate() {
             // Two results that touched would read as one number.
-            sentence
-                .push(Style::Plain, if at > 0 || told > 0 && copied == span.start - 2 { ", " } else { "" });
+            sentence.push(Style::Plain, if at > 0 || told > 0 && prose.is_empty() { ", " } else { "" });
             sentence.pieces.extend(result.pieces);
         }
         working.extend(rest);
         (told, copied) = (own.end, span.end + 2);
     }
-    working.insert(0, sentence.plain(shortened(&text[copied..])));
+    retell(&mut sentence, if has_spoiler { "" } else { &text[copied..] });
+    working.insert(0, sentence);
     Ok(thrown.publish(working, outside.campaign))
+}
+
+/// A mention is shown by name, and pings nobody.
+fn retell(sentence: &mut Line, prose: &str) {
+    for part in shortened(prose).split_inclusive('>') {
+        match part.rfind("<@").and_then(|at| Some((at, mentioned(&part[at..])?))) {
+            Some((at, player)) => *sentence = std::mem::take(sentence).plain(&part[..at]).player(player),
+            None => sentence.push(Style::Plain, part),
+        }
+    }
 }
 
 fn shortened(prose: &str) -> String {

@@ -11,6 +11,7 @@ pub(crate) mod games;
 mod help;
 mod history;
 mod inline;
+mod libraries;
 mod name;
 mod need;
 mod odds;
@@ -23,22 +24,25 @@ mod rounds;
 mod saved;
 mod secret;
 mod settings;
+mod spreadsheet;
+mod table;
 mod take;
 mod thrown;
 
 use std::sync::Arc;
 
-pub(crate) use campaign::{Campaign, Host, MOST_FILE_BYTES};
+pub(crate) use campaign::{Campaign, Host, MOST_FILE_BYTES, Upload};
 pub(crate) use complete::completions;
+pub(crate) use libraries::Libraries;
 pub(crate) use odds::View;
-pub(crate) use reply::{Audience, Button, Data, File, Menu, Picture, Reply, Views};
+pub(crate) use reply::{Audience, Button, Data, File, Menu, Picture, Reply, RowOdds, TableOdds, Views};
 
 use crate::odds::Budget;
 use crate::roll::FaceSource;
 use crate::rules::Library;
 use crate::syntax::{Code, Fault};
 
-pub(crate) static COMMANDS: [&Command; 20] = [
+pub(crate) static COMMANDS: [&Command; 21] = [
     &roll::ROLL,
     &odds::ODDS,
     &compare::COMPARE,
@@ -47,6 +51,7 @@ pub(crate) static COMMANDS: [&Command; 20] = [
     &rounds::ROUNDS,
     &fit::FIT,
     &name::NAME,
+    &table::TABLE,
     &games::GAMES,
     &saved::save::SAVE,
     &saved::list::SAVED,
@@ -126,7 +131,9 @@ pub(crate) enum OptionKind {
     Switch,
     Player,
     /// Adds nothing to the text: see [`Host::file`].
-    File,
+    File {
+        required: bool,
+    },
     /// Its name goes before its value.
     Named(&'static OptionKind),
 }
@@ -219,28 +226,43 @@ impl Request {
         inline::spans(message).next().map(|_| Request { command: &inline::INLINE, text: message.to_owned() })
     }
 
-    pub fn answer(&self, mut outside: Outside) -> Reply {
-        let library = outside
-            .campaign
-            .filter(|_| self.command.does.takes_rolls())
-            .map(|campaign| campaign.library(&self.text, &outside.library));
-        if let Some(Ok(library)) = &library {
-            outside.library = library.clone();
+    /// Some commands are several in one, told apart by their first words.
+    fn part(&self) -> &'static Command {
+        match self.command.name {
+            name if name == table::TABLE.name => table::part(&self.text),
+            name if name == name::NAME.name => name::part(&self.text),
+            _ => self.command,
         }
-        (self.command.run)(&self.text, outside).unwrap_or_else(|fault| {
-            let may_be_saved = matches!(library, Some(Err(_))) && fault.code() == Code::UnknownName;
-            let lost = || {
-                Fault::new(
-                    Code::System,
-                    "This name is not built in, and saved rolls cannot be reached just now.",
-                )
-                .at(fault.span())
-            };
-            self.refuse(if may_be_saved { lost() } else { fault })
+    }
+
+    pub fn does(&self) -> Does {
+        self.part().does
+    }
+
+    pub fn answer(&self, outside: Outside) -> Reply {
+        self.run(outside).unwrap_or_else(|fault| self.refuse(fault))
+    }
+
+    fn run(&self, mut outside: Outside) -> Result<Reply, Fault> {
+        let mut is_store_down = false;
+        if let Some(campaign) =
+            outside.campaign.filter(|_| self.does().takes_rolls() && self.command.name != name::NAME.name)
+        {
+            let library = campaign.library(&self.text, &outside.library)?;
+            is_store_down = library.is_none();
+            outside.library = library.unwrap_or(outside.library);
+        }
+        (self.part().run)(&self.text, outside).map_err(|fault| {
+            let lost = "This name is not built in, and saved rolls cannot be reached just now.";
+            if is_store_down && fault.code() == Code::UnknownName {
+                Fault::new(Code::System, lost).at(fault.span())
+            } else {
+                fault
+            }
         })
     }
 
     pub fn refuse(&self, fault: Fault) -> Reply {
-        Reply::refusal(self.command.refusal, fault, &self.text)
+        Reply::refusal(self.part().refusal, fault, &self.text)
     }
 }

@@ -44,6 +44,11 @@ impl<'a> Words<'a> {
         Some(found)
     }
 
+    /// Past this many bytes of the rest.
+    pub fn skipping(self, bytes: usize) -> Self {
+        Words { taken: self.text.len() - self.rest().len() + bytes, ..self }
+    }
+
     pub fn take_any(&mut self, known: &[&str]) -> bool {
         self.take(|word| known.contains(&word).then_some(())).is_some()
     }
@@ -98,7 +103,7 @@ impl Question {
             return Err(Fault::new(Code::Syntax, format!("There is no roll to ask about. Try `{example}`.")));
         }
         let start = Instant::now();
-        let program = compile(rolls, outside.library.clone())?;
+        let program = Program { is_by_row: true, ..compile(rolls, outside.library.clone())? };
         let mut series = Vec::new();
         for found in each_series(&program, &mut outside.budget) {
             series.push(Arc::new(found?));

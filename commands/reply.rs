@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use serde::Serialize;
+
 use super::{Command, Request, View};
 use crate::chart::Chart;
 use crate::odds::Series;
@@ -66,7 +68,7 @@ impl Button {
 pub(crate) struct File {
     /// Whether it has more than the lines have.
     pub is_needed: bool,
-    pub name: &'static str,
+    pub name: String,
     pub text: String,
 }
 
@@ -98,12 +100,28 @@ pub(crate) enum Data {
         answer: serde_json::Map<String, serde_json::Value>,
     },
     Names(Vec<Settled>),
+    Tables {
+        tables: Vec<TableOdds>,
+        warnings: Vec<String>,
+    },
     Games(Vec<Arc<Game>>),
     Words,
     Refusal {
         fault: Fault,
         typed: String,
     },
+}
+
+#[derive(Serialize)]
+pub(crate) struct TableOdds {
+    pub name: String,
+    pub rows: Vec<RowOdds>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct RowOdds {
+    pub text: String,
+    pub chance: f64,
 }
 
 impl Reply {

@@ -101,6 +101,6 @@ fn reveal(text: &str, outside: Outside) -> Result<Reply, Fault> {
     if campaign.store.reveal(campaign.channel, number)? {
         Ok(reply)
     } else {
-        Err(Fault::new(Code::Value, "That roll is public already."))
+        Err(Fault::new(Code::Value, "That roll is public already. Show me shows it to anyone."))
     }
 }

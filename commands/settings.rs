@@ -56,7 +56,9 @@ fn run(text: &str, outside: Outside) -> Result<Reply, Fault> {
         let value = if name == "no-gm" {
             "none"
         } else {
-            words.find(|word| *word != "=").unwrap_or(&text[text.len()..])
+            words
+                .find(|word| *word != "=" || name == "prefix" && text.trim_end().ends_with("="))
+                .unwrap_or(&text[text.len()..])
         };
         let at = |word: &str| {
             let start = nom::Offset::offset(text, word);

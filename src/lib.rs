@@ -29,6 +29,8 @@ mod cli;
 mod commands;
 #[cfg(feature = "bot")]
 mod discord;
+#[cfg(feature = "bot")]
+mod import;
 mod odds;
 mod report;
 mod roll;

@@ -89,6 +89,9 @@ impl View {
 
 fn run(text: &str, mut outside: Outside) -> Result<Reply, Fault> {
     let mut words = Words::new(text);
+    if super::table::odds::is_asked(text, &outside) {
+        return super::table::odds::answer(words, false, outside);
+    }
     let current = View::take(&mut words);
     let question = Question::new(&words.rolls(), current.names().2, &mut outside)?;
     let question = match current {

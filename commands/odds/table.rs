@@ -76,7 +76,7 @@ pub(super) fn reply(question: &Question) -> Result<Reply, Fault> {
     }
     lines.extend(Line::notes(is_needed.then_some("The CSV has every row")));
     let reply = question.reply(Report { lines, ..unannotated(&question.program, &all) }, ().into());
-    Ok(Reply { file: Some(File { name: "odds.csv", text, is_needed }), ..reply })
+    Ok(Reply { file: Some(File { name: "odds.csv".to_owned(), text, is_needed }), ..reply })
 }
 
 fn cells(asked: Asked, rows: &[Row]) -> Vec<Vec<String>> {

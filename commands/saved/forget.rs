@@ -1,9 +1,10 @@
 //! `forget`
 
-use super::{FOR_SERVER, change, list, owner};
+use super::{FOR_SERVER, change, list, owner, take_server};
 use crate::commands::question::{Words, text_option};
 use crate::commands::{Button, Campaign, Command, Does, Outside, Reply};
 use crate::report::markup::Line;
+use crate::rules::saved::Form;
 use crate::store::Owner;
 use crate::syntax::{Code, Fault, Span};
 
@@ -27,7 +28,7 @@ fn run(text: &str, outside: Outside) -> Result<Reply, Fault> {
     if words.take_any(&["me"]) {
         return forget_player(words, campaign);
     }
-    let owner = owner(&mut words, campaign)?;
+    let owner = owner(take_server(&mut words), campaign)?;
     if words.rest().is_empty() {
         return Err(Fault::new(Code::Syntax, "Give a saved name, or `me` for all your data."));
     }
@@ -39,6 +40,12 @@ fn run(text: &str, outside: Outside) -> Result<Reply, Fault> {
                 _ => fault,
             }
         })?;
+        if gone.form != Form::Text {
+            return Err(Fault::new(
+                Code::Argument,
+                format!("That is a table. `!table remove {}` removes it.", gone.name),
+            ));
+        }
         holding.own.retain(|saved| saved.name != gone.name);
         Ok(Reply::words(
             [Line::default().strong("Forgot").plain(" ").code(&gone.name)]
@@ -67,9 +74,9 @@ fn forget_player(mut words: Words, campaign: &Campaign) -> Result<Reply, Fault> 
             let lines = [
                 Line::default()
                     .strong("Delete all your data?")
-                    .plain(" Your saved rolls and your history go, everywhere and for good."),
+                    .plain(" Your saved rolls, tables and history go, everywhere and for good."),
                 Line::small()
-                    .prose("`!export` keeps a copy of your saved rolls. `!forget me confirm` goes ahead."),
+                    .prose("`!export` keeps a copy of what you have saved. `!forget me confirm` goes ahead."),
             ];
             Ok(Reply {
                 buttons: vec![button("Keep it", "me cancel"), button("Delete it all", "me confirm")],

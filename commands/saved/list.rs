@@ -3,9 +3,9 @@
 use super::{FOR_SERVER, all_of, take_server};
 use crate::commands::pages::List;
 use crate::commands::question::Words;
-use crate::commands::{Command, CommandOption, Does, OptionKind, Outside, Reply};
+use crate::commands::{Campaign, Command, CommandOption, Does, OptionKind, Outside, Reply};
 use crate::report::markup::{Line, LineKind, Rank, clipped};
-use crate::rules::saved::{self, Saved};
+use crate::rules::saved::{self, Form, Saved};
 use crate::store::Owner;
 use crate::syntax::{Code, Fault, Span, nearest};
 
@@ -32,13 +32,8 @@ pub(in crate::commands) static SAVED: Command = Command {
 fn run(text: &str, outside: Outside) -> Result<Reply, Fault> {
     let (campaign, mut words) = (outside.campaign()?, Words::new(text));
     let is_server = take_server(&mut words);
-    let server = if is_server { Some(campaign.server()?) } else { campaign.server };
-    let mut all = Vec::new();
-    for owner in
-        (!is_server).then_some(Owner::Player(campaign.player)).into_iter().chain(server.map(Owner::Server))
-    {
-        all.extend(all_of(owner, campaign)?.0);
-    }
+    let mut all = in_sight(is_server, campaign)?;
+    all.retain(|saved| saved.form == Form::Text);
     words.take_any(&["page"]);
     let page = words.take(|word| word.parse().ok()).unwrap_or(1);
     if !words.rest().is_empty() {
@@ -58,14 +53,29 @@ fn run(text: &str, outside: Outside) -> Result<Reply, Fault> {
         .page(page))
 }
 
+/// The asker's, unless only the server's are wanted, and then the server's.
+pub(in crate::commands) fn in_sight(is_server: bool, campaign: &Campaign) -> Result<Vec<Saved>, Fault> {
+    let server = if is_server { Some(campaign.server()?) } else { campaign.server };
+    let mut all = Vec::new();
+    for owner in
+        (!is_server).then_some(Owner::Player(campaign.player)).into_iter().chain(server.map(Owner::Server))
+    {
+        all.extend(all_of(owner, campaign)?.0);
+    }
+    Ok(all)
+}
+
 /// The first of `all` with the name that is left of `words`, which are those of `text`.
-pub(super) fn find<'a>(all: &'a [Saved], text: &str, words: Words) -> Result<&'a Saved, Fault> {
+pub(in crate::commands) fn find<'a>(all: &'a [Saved], text: &str, words: Words) -> Result<&'a Saved, Fault> {
     let name =
         words.rest().split('(').next().unwrap_or_default().trim_matches([' ', '`', '.']).to_lowercase();
     all.iter().find(|saved| saved.name == name).ok_or_else(|| {
         let span = Span::new(text.len() - words.rest().len(), text.len());
-        let fault =
-            Fault::new(Code::UnknownName, "Nothing is saved under this name. `!saved` lists them.").at(span);
+        let fault = Fault::new(
+            Code::UnknownName,
+            "Nothing is saved under this name. `!saved` and `!table list` show what is.",
+        )
+        .at(span);
         nearest(&name, all.iter().map(|saved| &*saved.name))
             .into_iter()
             .fold(fault, |fault, meant| fault.replacing(span, meant))

@@ -9,31 +9,44 @@ use super::campaign::loaded;
 use super::question::Words;
 use super::{Campaign, CommandOption, OptionKind, View};
 use crate::rules::Library;
-use crate::rules::saved::{self, Saved};
+use crate::rules::saved::{self, Form, Saved};
 use crate::store::{Definition, Owner};
 use crate::syntax::{Code, Fault};
 
 const MOST_SAVED: usize = 200;
 const LONGEST_NAME: usize = 32;
 /// Commands read these before any name.
-const RESERVED: [&str; 10] =
-    ["me", "server", "at", "adv", "advantage", "dis", "disadv", "disadvantage", "hidden", "page"];
+const RESERVED: [&str; 13] = [
+    "ac",
+    "dc",
+    "versus",
+    "me",
+    "server",
+    "at",
+    "adv",
+    "advantage",
+    "dis",
+    "disadv",
+    "disadvantage",
+    "hidden",
+    "page",
+];
 const MOST_TRIES: usize = 5;
 
-const FOR_SERVER: CommandOption =
+pub(super) const FOR_SERVER: CommandOption =
     CommandOption { name: "server", help: "The server's, and not your own", kind: OptionKind::Switch };
 
 /// All that one owner has saved.
-struct Holding<'a> {
+pub(super) struct Holding<'a> {
     built_in: &'a Library,
     owner: Owner,
-    own: Vec<Saved>,
+    pub own: Vec<Saved>,
     /// The server's, which a player's may use.
     shared: Vec<Saved>,
 }
 
 /// Takes the word `server`, unless it is being given as a name.
-fn take_server(words: &mut Words) -> bool {
+pub(super) fn take_server(words: &mut Words) -> bool {
     let mut ahead = *words;
     let is_server = ahead.take_any(&["server"]) && !ahead.rest().starts_with(['=', '(']);
     *words = if is_server { ahead } else { *words };
@@ -41,21 +54,17 @@ fn take_server(words: &mut Words) -> bool {
 }
 
 /// Whose a change is, if the asker may make it.
-fn owner(words: &mut Words, campaign: &Campaign) -> Result<Owner, Fault> {
-    Ok(if take_server(words) {
-        Owner::Server(campaign.managed_server()?)
-    } else {
-        Owner::Player(campaign.player)
-    })
+pub(super) fn owner(is_server: bool, campaign: &Campaign) -> Result<Owner, Fault> {
+    Ok(if is_server { Owner::Server(campaign.managed_server()?) } else { Owner::Player(campaign.player) })
 }
 
-fn all_of(owner: Owner, campaign: &Campaign) -> Result<(Vec<Saved>, i64), Fault> {
+pub(super) fn all_of(owner: Owner, campaign: &Campaign) -> Result<(Vec<Saved>, i64), Fault> {
     let (all, revision) = campaign.store.definitions(owner)?;
     Ok((all.into_iter().map(|stored| loaded(owner, stored)).collect(), revision))
 }
 
 /// Stores what `edit` makes of the owner's, all or nothing.
-fn change<T>(
+pub(super) fn change<T>(
     owner: Owner,
     campaign: &Campaign,
     built_in: &Library,
@@ -68,18 +77,22 @@ fn change<T>(
         let mut holding = Holding { built_in, owner, own, shared };
         let (before, first) = (holding.library(), holding.own.clone());
         let result = edit(&mut holding)?;
-        if holding.own.len() > MOST_SAVED.max(first.len()) {
-            return Err(Fault::new(
-                Code::Limit,
-                format!("There is room for {MOST_SAVED} names. `!forget` one first."),
-            ));
+        let tables = holding.own.iter().filter(|saved| saved.form != Form::Text).count();
+        for (count, advice) in
+            [(holding.own.len() - tables, "names. `!forget`"), (tables, "tables. `!table remove`")]
+        {
+            if count > MOST_SAVED {
+                return Err(Fault::new(
+                    Code::Limit,
+                    format!("There is room for {MOST_SAVED} {advice} one first."),
+                ));
+            }
         }
         let after = holding.library();
         let mut changed = Vec::new();
         for (entry, saved) in holding.own.iter().enumerate() {
             let Some(was) = first.iter().position(|first| first == saved) else {
-                let Saved { name, source, uses, language, .. } = saved.clone();
-                changed.push(Definition { name, source, uses: uses.unwrap_or_default(), language });
+                changed.push(stored(saved)?);
                 continue;
             };
             if saved.saved_names_used().next().is_some()
@@ -101,13 +114,27 @@ fn change<T>(
     Err(Fault::new(Code::System, "Others are changing these just now. Try again."))
 }
 
+/// With its file, if it is a table.
+fn stored(saved: &Saved) -> Result<(Definition, Option<&str>), Fault> {
+    let (source, file) = if saved.form == Form::Table {
+        (saved.outline()?, Some(&*saved.source))
+    } else {
+        (&*saved.source, None)
+    };
+    let stamp = file.map_or(Ok(0), |_| getrandom::u64().map(|random| random as i64 | 1));
+    let stamp = stamp
+        .map_err(|error| Fault::new(Code::System, format!("The system gave no random numbers: {error}.")))?;
+    let (name, uses) = (saved.name.clone(), saved.uses.clone().unwrap_or_default());
+    Ok((Definition { name, source: source.to_owned(), uses, language: saved.language, stamp }, file))
+}
+
 impl Holding<'_> {
     /// Its entries are numbered as `own` is.
-    fn library(&self) -> Library {
+    pub fn library(&self) -> Library {
         self.built_in.with_saved(self.own.iter().chain(&self.shared).cloned(), Vec::new())
     }
 
-    fn place(&self, name: &str) -> Option<usize> {
+    pub fn place(&self, name: &str) -> Option<usize> {
         self.own.iter().position(|saved| saved.name == name)
     }
 
@@ -130,14 +157,35 @@ impl Holding<'_> {
         Ok(draft)
     }
 
+    /// A table file as it would be saved here, before it is checked.
+    pub fn draft_table(&self, name: &str, source: &str) -> Result<Saved, Fault> {
+        let named = self.draft(name).map_err(Fault::unplaced)?;
+        if named.name != name.to_lowercase() || source.contains('\0') || source.len() > 4 << 20 {
+            return Err(Fault::new(
+                Code::UnknownName,
+                "A table's name is one word, and its file is text of a usual size.",
+            ));
+        }
+        let draft = Saved { source: source.to_owned(), form: Form::Table, ..named };
+        draft.outline()?;
+        Ok(draft)
+    }
+
     /// Gives its place, and what was there.
-    fn put(&mut self, saved: Saved) -> (usize, Option<Saved>) {
-        match self.place(&saved.name) {
+    pub fn put(&mut self, saved: Saved) -> Result<(usize, Option<Saved>), Fault> {
+        Ok(match self.place(&saved.name) {
+            Some(place) if (self.own[place].form == Form::Text) != (saved.form == Form::Text) => {
+                let other = if saved.form == Form::Text { "table" } else { "saved roll" };
+                return Err(Fault::new(
+                    Code::UnknownName,
+                    format!("`{}` is the name of a {other}. Pick another.", saved.name),
+                ));
+            }
             Some(place) => (place, Some(std::mem::replace(&mut self.own[place], saved))),
             None => {
                 self.own.push(saved);
                 (self.own.len() - 1, None)
             }
-        }
+        })
     }
 }

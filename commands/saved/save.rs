@@ -1,6 +1,6 @@
 //! `save`
 
-use super::{FOR_SERVER, change, list, owner};
+use super::{FOR_SERVER, change, list, owner, take_server};
 use crate::commands::question::{Words, text_option};
 use crate::commands::{Command, Does, Outside, Reply};
 use crate::report::markup::Line;
@@ -25,26 +25,26 @@ pub(in crate::commands) static SAVE: Command = Command {
 
 fn run(text: &str, outside: Outside) -> Result<Reply, Fault> {
     let (campaign, mut words) = (outside.campaign()?, Words::new(text));
-    let owner = owner(&mut words, campaign)?;
+    let owner = owner(take_server(&mut words), campaign)?;
     if words.rest().is_empty() {
         return Err(Fault::new(Code::Syntax, "Give a name and its roll, like `!save smite = 2d6 + 3d8`."));
     }
     // It may come as code, whole or after the `=`.
     let typed = if text.trim_end().ends_with('`') { words.rolls().replace('`', " ") } else { words.rolls() };
     change(owner, campaign, &outside.library, |holding| {
-        let (place, old) = holding.put(holding.draft(&typed)?);
+        let (place, old) = holding.put(holding.draft(&typed)?)?;
         let library = holding.library();
         holding.own[place] = library.finished(place)?;
         let name = &holding.own[place].name;
         let slots: Vec<&str> =
             library.sight().slots(name).unwrap_or_default().iter().map(|slot| &*slot.name).collect();
-        let call = if slots.is_empty() { name.clone() } else { format!("{name}({})", slots.join(", ")) };
+        let hint = if slots.is_empty() {
+            format!(" Try `!r {name}` or `!odds {name}`.")
+        } else {
+            format!(" `!r` and `!odds` can now call `{name}({})`.", slots.join(", "))
+        };
         let whose = if let Owner::Server(_) = owner { " for everyone here" } else { "" };
-        let mut lines = vec![
-            Line::default()
-                .strong(format!("Saved{whose}."))
-                .prose(&format!(" Try `!r {call}` or `!odds {call}`.")),
-        ];
+        let mut lines = vec![Line::default().strong(format!("Saved{whose}.")).prose(&hint)];
         if holding.shared.iter().any(|shared| shared.name == *name) {
             lines.push(Line::small().plain("For you, it takes the place of the server's"));
         }

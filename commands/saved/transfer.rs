@@ -2,13 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{FOR_SERVER, Holding, MOST_SAVED, all_of, change, owner};
+use super::{FOR_SERVER, Holding, MOST_SAVED, all_of, change, owner, take_server};
 use crate::commands::question::Words;
 use crate::commands::{
     Audience, Command, CommandOption, Does, File, MOST_FILE_BYTES, OptionKind, Outside, Reply,
 };
 use crate::report::markup::Line;
-use crate::rules::saved::{LANGUAGE, Saved};
+use crate::rules::saved::{Form, LANGUAGE, Saved};
 use crate::store::Owner;
 use crate::syntax::{Code, Fault};
 
@@ -36,7 +36,7 @@ pub(in crate::commands) static IMPORT: Command = Command {
             help: "Let the file's replace any of the same name",
             kind: OptionKind::Switch,
         },
-        CommandOption { name: "file", help: "A file from export", kind: OptionKind::File },
+        CommandOption { name: "file", help: "A file from export", kind: OptionKind::File { required: true } },
     ],
     examples: &[
         ("", "with the file attached"),
@@ -56,6 +56,9 @@ struct Export {
 
 #[derive(Serialize, Deserialize)]
 struct Exported {
+    /// The name, if `source` is a table file.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    table: Option<String>,
     source: String,
     #[serde(default)]
     language: Option<i64>,
@@ -65,26 +68,41 @@ struct Exported {
 
 fn export(text: &str, outside: Outside) -> Result<Reply, Fault> {
     let (campaign, mut words) = (outside.campaign()?, Words::new(text));
-    let owner = owner(&mut words, campaign)?;
+    let owner = owner(take_server(&mut words), campaign)?;
     if !words.rest().is_empty() {
         return Err(
             words.refuse("`export` takes only the word `server`. For past rolls, use `!history csv`.")
         );
     }
-    let exported = |Saved { source, language, uses, .. }| Exported { source, language: Some(language), uses };
-    let export = Export {
-        teosel_export: FORMAT,
-        saved: all_of(owner, campaign)?.0.into_iter().map(exported).collect(),
+    let too_large = || {
+        Fault::new(
+            Code::Limit,
+            "This is too much for one file. Take the largest tables out one by one with `!table export`, and remove them.",
+        )
     };
+    let (mut export, mut bytes) = (Export { teosel_export: FORMAT, saved: Vec::new() }, 0);
+    for saved in all_of(owner, campaign)?.0 {
+        let Saved { name, source, language, uses, form, .. } = campaign.whole(saved)?;
+        bytes = Some(bytes + source.len()).filter(|&bytes| bytes <= MOST_FILE_BYTES).ok_or_else(too_large)?;
+        export.saved.push(Exported {
+            table: (form == Form::Table).then_some(name),
+            source,
+            language: Some(language),
+            uses,
+        });
+    }
     let text = serde_json::to_string_pretty(&export)
         .map_err(|error| Fault::new(Code::System, error.to_string()))?
         + "\n";
+    if text.len() > MOST_FILE_BYTES {
+        return Err(too_large());
+    }
     let command = if let Owner::Server(_) = owner { "import server" } else { "import" };
     let line = Line::default()
         .strong(format!("{} saved.", export.saved.len()))
         .prose(&format!(" `!{command}` with this file brings it all back."));
     Ok(Reply {
-        file: Some(File { is_needed: true, name: "teosel-export.json", text }),
+        file: Some(File { is_needed: true, name: "teosel-export.json".to_owned(), text }),
         audience: Audience::Asker,
         ..Reply::words([line])
     })
@@ -93,25 +111,31 @@ fn export(text: &str, outside: Outside) -> Result<Reply, Fault> {
 fn import(text: &str, outside: Outside) -> Result<Reply, Fault> {
     let (campaign, mut words) = (outside.campaign()?, Words::new(text));
     let replaces_first = words.take_any(&["replace"]);
-    let owner = owner(&mut words, campaign)?;
+    let owner = owner(take_server(&mut words), campaign)?;
     let replaces = replaces_first || words.take_any(&["replace"]);
-    let export = read(&campaign.host.file(words.rest())?)?;
+    let export = read(&campaign.required_file(words.rest())?.bytes)?;
     change(owner, campaign, &outside.library, |holding| {
         let mut places = Vec::new();
         for (number, exported) in (1..).zip(&export.saved) {
             let in_entry =
                 |fault: Fault| Fault::new(fault.code(), format!("Entry {number}: {}", fault.message()));
-            let draft = holding.draft(exported.source.trim()).map_err(in_entry)?;
+            let draft = match &exported.table {
+                Some(name) => holding.draft_table(name, &exported.source),
+                None => holding.draft(exported.source.trim()),
+            };
+            let draft = draft.map_err(in_entry)?;
             let uses = exported
                 .uses
                 .clone()
                 .filter(|uses| uses.iter().all(|name| is_name(name)) && uses.len() <= draft.source.len());
-            let (place, old) = holding.put(Saved { uses, ..draft });
+            let (place, old) = holding.put(Saved { uses, ..draft }).map_err(in_entry)?;
             let Saved { name, source, .. } = &holding.own[place];
             if places.contains(&place) {
                 return Err(in_entry(Fault::new(Code::UnknownName, format!("The file has `{name}` twice."))));
             }
-            if !replaces && old.is_some_and(|old| old.source != *source) {
+            if !replaces
+                && old.map(|old| campaign.whole(old)).transpose()?.is_some_and(|old| old.source != *source)
+            {
                 return Err(Fault::new(
                     Code::Argument,
                     format!(
@@ -140,20 +164,17 @@ fn read(bytes: &[u8]) -> Result<Export, Fault> {
             format!("A file can have at most {} MB.", MOST_FILE_BYTES >> 20),
         ));
     }
-    let (text, _, is_garbled) = encoding_rs::UTF_8.decode(bytes);
-    if is_garbled {
-        return Err(refuse("This file is not text in UTF-8. Save it as that.".to_owned()));
-    }
+    let text = crate::import::decode(bytes)?;
     let export: Export = serde_json::from_str(&text).map_err(|error| {
         refuse(format!("This is not a file from `!export`: it goes wrong at line {}.", error.line()))
     })?;
     if export.teosel_export > FORMAT || export.saved.iter().any(|saved| saved.language > Some(LANGUAGE)) {
         return Err(refuse("This file is from a later version of Teosel.".to_owned()));
     }
-    if export.saved.len() > MOST_SAVED {
+    if export.saved.len() > 2 * MOST_SAVED {
         return Err(Fault::new(
             Code::Limit,
-            format!("There is room for {MOST_SAVED} names, and this file has more."),
+            format!("There is room for {MOST_SAVED} names and as many tables, and this file has more."),
         ));
     }
     Ok(export)
@@ -165,7 +186,9 @@ fn check(holding: &mut Holding, places: &[usize]) -> Result<(), Fault> {
     let mut edited = Vec::new();
     for &place in places {
         // A player's may use a server's, and be brought back somewhere else.
-        let lacks_others = matches!(holding.owner, Owner::Player(_)) && as_given.lacks_saved_names(place);
+        let lacks_others = matches!(holding.owner, Owner::Player(_))
+            && as_given.lacks_saved_names(place)
+            && as_given.read(place).is_ok();
         if holding.own[place].uses.is_none() || !lacks_others && as_given.require([(place, None)]).is_err() {
             holding.own[place].uses = None;
             edited.push(place);

@@ -99,9 +99,9 @@ fn subcommand(command: &'static Command) -> clap::Command {
             OptionKind::Text { .. } => {
                 words = words.help(format!("{}; or - for each line of standard input", option.help))
             }
-            OptionKind::File => words = words.help(option.help).value_name("FILE"),
+            OptionKind::File { required: true } => words = words.help(option.help).value_name("FILE"),
             // These are typed as words.
-            OptionKind::Switch | OptionKind::Player | OptionKind::Named(_) => {}
+            OptionKind::File { .. } | OptionKind::Switch | OptionKind::Player | OptionKind::Named(_) => {}
             OptionKind::Count { .. } => flags.push(flag.value_name("N").allow_negative_numbers(true)),
             OptionKind::Choice(choices) => {
                 let values: Vec<&str> = choices.iter().map(|&(value, _)| value).collect();
@@ -119,15 +119,10 @@ fn subcommand(command: &'static Command) -> clap::Command {
                 .conflicts_with("seed")
                 .help("Score faces thrown by hand, like 2,5,8"),
         ),
-        Does::Calculate => Some(
-            Arg::new("png")
-                .long("png")
-                .value_name("FILE")
-                .value_parser(value_parser!(PathBuf))
-                .help("Write the chart to a file"),
-        ),
+        Does::Calculate => Some(png()),
         Does::Explain | Does::Keep | Does::Save | Does::Whisper => None,
     });
+    flags.extend((command.name == "table").then(png));
     flags.extend((command.name == "odds").then(|| {
         Arg::new("csv")
             .long("csv")
@@ -142,6 +137,14 @@ fn subcommand(command: &'static Command) -> clap::Command {
         .after_help(format!("Examples:{}", examples.collect::<String>()))
         .arg(words)
         .args(flags)
+}
+
+fn png() -> Arg {
+    Arg::new("png")
+        .long("png")
+        .value_name("FILE")
+        .value_parser(value_parser!(PathBuf))
+        .help("Write the chart to a file")
 }
 
 fn faces(list: &str) -> Result<Vec<i64>, String> {

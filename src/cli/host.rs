@@ -1,8 +1,10 @@
 //! The terminal as a place to play: one player, in one channel of no server.
 
+use std::fs::File;
 use std::io::Read;
+use std::path::Path;
 
-use crate::commands::{Campaign, Host, MOST_FILE_BYTES};
+use crate::commands::{Campaign, Host, Libraries, MOST_FILE_BYTES, Upload};
 use crate::store::Store;
 use crate::syntax::{Code, Fault};
 
@@ -11,9 +13,10 @@ const ID: u64 = 0;
 
 struct Terminal;
 
-pub(super) fn campaign(store: &Store, keeps_rolls: bool) -> Campaign<'_> {
+pub(super) fn campaign<'a>(store: &'a Store, libraries: &'a Libraries, keeps_rolls: bool) -> Campaign<'a> {
     Campaign {
         store,
+        libraries,
         host: &Terminal,
         player: ID,
         player_name: "you".to_owned(),
@@ -34,14 +37,16 @@ impl Host for Terminal {
         Ok(false)
     }
 
-    fn file(&self, named: &str) -> Result<Vec<u8>, Fault> {
-        if named.is_empty() {
-            return Err(Fault::new(Code::Argument, "Name the file, as in `import teosel-export.json`."));
+    fn file(&self, named: &str) -> Result<Option<Upload>, Fault> {
+        let path = Path::new(named.trim_matches(['"', '\'']));
+        if !path.exists() {
+            return Ok(None);
         }
-        let mut bytes = Vec::new();
-        let read = std::fs::File::open(named)
-            .and_then(|file| file.take(MOST_FILE_BYTES as u64 + 1).read_to_end(&mut bytes));
-        read.map(|_| bytes)
+        let (name, mut bytes) =
+            (path.file_name().unwrap_or_default().to_string_lossy().into_owned(), Vec::new());
+        let read =
+            File::open(path).and_then(|file| file.take(MOST_FILE_BYTES as u64 + 1).read_to_end(&mut bytes));
+        read.map(|_| Some(Upload { name, bytes }))
             .map_err(|error| Fault::new(Code::System, format!("`{named}` cannot be read: {error}.")))
     }
 }

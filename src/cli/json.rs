@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Serialize, Serializer};
 
-use crate::commands::{Data, Reply};
+use crate::commands::{Data, Reply, TableOdds};
 use crate::discord::markdown;
 use crate::odds::{Distribution, Series};
 use crate::report::fault::suggestion;
@@ -31,6 +31,11 @@ enum Answer<'a> {
     },
     Games {
         games: Vec<Game<'a>>,
+        text: String,
+    },
+    Tables {
+        tables: &'a [TableOdds],
+        warnings: &'a [String],
         text: String,
     },
     Words {
@@ -114,6 +119,7 @@ pub(super) fn write(out: &mut impl Write, reply: &Reply) -> io::Result<()> {
             });
             Answer::Games { games: games.collect(), text: text() }
         }
+        Data::Tables { tables, warnings } => Answer::Tables { tables, warnings, text: text() },
         Data::Words => Answer::Words { text: text(), file: reply.file.as_ref().map(|file| &*file.text) },
         Data::Refusal { fault, typed } => {
             let (span, suggestion) = (fault.characters(typed), suggestion(fault, typed));

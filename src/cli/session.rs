@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::progress::Progress;
 use super::{host, json, terminal};
-use crate::commands::{Outside, Reply, Request};
+use crate::commands::{Libraries, Outside, Reply, Request};
 use crate::roll::{Random, Scripted};
 use crate::store::Store;
 
@@ -22,6 +22,7 @@ pub(super) struct Session {
     /// One stream for the whole run, so that a seed repeats all of it.
     random: Result<Random, crate::syntax::Fault>,
     store: Store,
+    libraries: Libraries,
     /// Only the prompt keeps a history. A script's rolls need no store.
     keeps_rolls: bool,
     pub has_refused: bool,
@@ -30,7 +31,14 @@ pub(super) struct Session {
 impl Session {
     pub fn new(settings: Settings, keeps_rolls: bool) -> Session {
         let random = settings.seed.map_or_else(Random::from_system, |seed| Ok(Random::seeded(seed)));
-        Session { settings, random, store: Store::from_environment(), keeps_rolls, has_refused: false }
+        Session {
+            settings,
+            random,
+            store: Store::from_environment(),
+            libraries: Libraries::default(),
+            keeps_rolls,
+            has_refused: false,
+        }
     }
 
     pub fn back_up(&self, file: &Path) -> io::Result<()> {
@@ -41,7 +49,7 @@ impl Session {
     pub fn close(&self) {
         if self.keeps_rolls && self.store.is_open() {
             // A roll that is too old is never shown, so this can wait for the next run.
-            _ = self.store.expire(host::campaign(&self.store, true).now);
+            _ = self.store.expire(time::OffsetDateTime::now_utc().unix_timestamp());
         }
         self.store.close();
     }
@@ -63,7 +71,7 @@ impl Session {
     }
 
     fn reply(&mut self, request: &Request) -> Reply {
-        let campaign = host::campaign(&self.store, self.keeps_rolls);
+        let campaign = host::campaign(&self.store, &self.libraries, self.keeps_rolls);
         let campaign = Some(&campaign);
         match (&self.settings.dice, &mut self.random) {
             (Some(faces), _) => {

@@ -5,11 +5,13 @@ use std::time::Duration;
 
 use reqwest::Url;
 use serde::Deserialize;
-use serenity::all::{ChannelId, GuildId, Http, Member, Message, Permissions, RoleId, User, UserId};
+use serenity::all::{
+    Attachment, ChannelId, GuildId, Http, Member, Message, Permissions, RoleId, User, UserId,
+};
 use serenity::http::{LightMethod, Request, Route};
 use tokio::runtime::Handle;
 
-use crate::commands::{Campaign, Host, MOST_FILE_BYTES};
+use crate::commands::{Campaign, Host, Libraries, MOST_FILE_BYTES, Upload};
 use crate::store::Store;
 use crate::syntax::{Code, Fault};
 
@@ -24,8 +26,7 @@ pub(super) struct Asker {
     rights: Rights,
     /// Whether nobody else will see the reply.
     pub is_private: bool,
-    /// The address of a file that came with it.
-    pub attachment: Option<String>,
+    pub attachment: Option<Attachment>,
 }
 
 enum Rights {
@@ -61,7 +62,7 @@ impl Asker {
         Asker {
             rights: Rights::Roles(member.map(|member| member.roles.clone()).unwrap_or_default()),
             is_private: message.guild_id.is_none(),
-            attachment: message.attachments.first().map(|file| file.url.clone()),
+            attachment: message.attachments.first().cloned(),
             ..Asker::new(
                 &message.author,
                 member.and_then(|member| member.nick.as_deref()),
@@ -98,9 +99,10 @@ impl Asker {
 }
 
 impl Chat<'_> {
-    pub fn campaign<'a>(&'a self, store: &'a Store) -> Campaign<'a> {
+    pub fn campaign<'a>(&'a self, store: &'a Store, libraries: &'a Libraries) -> Campaign<'a> {
         Campaign {
             store,
+            libraries,
             host: self,
             player: self.asker.user.get(),
             player_name: self.asker.name.clone(),
@@ -146,17 +148,14 @@ impl Host for Chat<'_> {
             || server.roles.iter().filter(is_held).any(|role| manages(role.permissions)))
     }
 
-    fn file(&self, _: &str) -> Result<Vec<u8>, Fault> {
-        let url = self
-            .asker
-            .attachment
-            .as_ref()
-            .ok_or_else(|| Fault::new(Code::Argument, "Attach the file to the same message."))?;
-        let url = Url::parse(url).ok().filter(|url| self.is_discords(url));
+    fn file(&self, _: &str) -> Result<Option<Upload>, Fault> {
+        let Some(file) = &self.asker.attachment else { return Ok(None) };
+        let url = Url::parse(&file.url).ok().filter(|url| self.is_discords(url));
         let url =
             url.ok_or_else(|| Fault::new(Code::Argument, "Files are taken only from Discord itself."))?;
         let fetched = Handle::current().block_on(fetch(url));
         fetched
+            .map(|bytes| Some(Upload { name: file.filename.clone(), bytes }))
             .map_err(|_| Fault::new(Code::System, "The file could not be fetched from Discord. Try again."))
     }
 }

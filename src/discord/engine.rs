@@ -10,7 +10,7 @@ use tokio::sync::Semaphore;
 
 use super::asker::{Asker, Chat};
 use super::outgoing::Outgoing;
-use crate::commands::{Campaign, Outside, Request};
+use crate::commands::{Campaign, Libraries, Outside, Request};
 use crate::roll::Random;
 use crate::store::{Settings, Store};
 
@@ -21,6 +21,7 @@ const MOST_FOR_ONE_USER: usize = 10;
 
 pub(super) struct Engine {
     store: &'static Store,
+    libraries: Arc<Libraries>,
     api_url: Option<Url>,
     calculations: Semaphore,
     /// A user's turn lives as long as one of their requests holds it.
@@ -32,6 +33,7 @@ impl Engine {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         Engine {
             store,
+            libraries: Arc::default(),
             api_url,
             calculations: Semaphore::new(cores.clamp(2, MOST_CALCULATIONS)),
             turns: Mutex::default(),
@@ -51,7 +53,7 @@ impl Engine {
     }
 
     pub async fn answer(&self, request: Request, asker: Asker, http: &Arc<Http>) -> Outgoing {
-        if !request.command.does.is_slow() {
+        if !request.does().is_slow() {
             return self.run(request, asker, http).await;
         }
         let Some(turn) = self.turn(asker.user) else {
@@ -71,8 +73,11 @@ impl Engine {
         http: &Arc<Http>,
         work: impl FnOnce(&Campaign) -> T + Send + 'static,
     ) -> Option<T> {
-        let (store, http, api_url) = (self.store, http.clone(), self.api_url.clone());
-        let work = move || work(&Chat { asker: &asker, http, api_url: api_url.as_ref() }.campaign(store));
+        let (store, libraries, http, api_url) =
+            (self.store, self.libraries.clone(), http.clone(), self.api_url.clone());
+        let work = move || {
+            work(&Chat { asker: &asker, http, api_url: api_url.as_ref() }.campaign(store, &libraries))
+        };
         tokio::task::spawn_blocking(work).await.ok()
     }
 

@@ -83,7 +83,7 @@ impl Handler {
             return command.create_response(&context.http, notice.response(true)).await;
         };
         let mut asker = asker(command);
-        asker.is_private = request.command.does.is_private();
+        asker.is_private = request.does().is_private();
         let pending =
             Pending { id: command.id, token: &command.token, is_private: asker.is_private, replaces: false };
         pending.answer(&context.http, self.engine.answer(request, asker, &context.http)).await
@@ -100,7 +100,7 @@ impl Handler {
         let mut asker =
             Asker::of_interaction(&click.user, click.member.as_ref(), click.channel_id, click.guild_id);
         let was_private = click.message.flags.is_some_and(|flags| flags.contains(MessageFlags::EPHEMERAL));
-        asker.is_private = if replaces { was_private } else { request.command.does.is_private() };
+        asker.is_private = if replaces { was_private } else { request.does().is_private() };
         let pending = Pending { id: click.id, token: &click.token, is_private: asker.is_private, replaces };
         pending.answer(&context.http, self.engine.answer(request, asker, &context.http)).await
     }
@@ -109,7 +109,7 @@ impl Handler {
 fn asker(command: &CommandInteraction) -> Asker {
     let mut asker =
         Asker::of_interaction(&command.user, command.member.as_deref(), command.channel_id, command.guild_id);
-    asker.attachment = command.data.resolved.attachments.values().next().map(|file| file.url.clone());
+    asker.attachment = command.data.resolved.attachments.values().next().cloned();
     asker
 }
 

@@ -47,7 +47,7 @@ impl Outgoing {
             .file
             .as_ref()
             .filter(|file| file.is_needed)
-            .map(|file| CreateAttachment::bytes(file.text.clone(), file.name));
+            .map(|file| CreateAttachment::bytes(file.text.clone(), &file.name));
         let overflow = message.overflow.map(|text| CreateAttachment::bytes(text, "reply.txt"));
         Outgoing {
             content: message.content,

@@ -17,7 +17,7 @@ pub(super) fn definitions() -> Vec<CreateCommand> {
     let define = |command: &Command| {
         let mut options: Vec<&CommandOption> = command.options.iter().collect();
         options.sort_by_key(|option| {
-            !matches!(option.kind, OptionKind::Text { required: true } | OptionKind::File)
+            !matches!(option.kind, OptionKind::Text { required: true } | OptionKind::File { required: true })
         });
         CreateCommand::new(command.name)
             .description(command.summary)
@@ -49,7 +49,7 @@ fn option(given: &CommandOption, kind: &OptionKind) -> CreateCommandOption {
         }
         OptionKind::Switch => of_type(CommandOptionType::Boolean),
         OptionKind::Player => of_type(CommandOptionType::User),
-        OptionKind::File => of_type(CommandOptionType::Attachment).required(true),
+        OptionKind::File { required } => of_type(CommandOptionType::Attachment).required(required),
         OptionKind::Named(kind) => option(given, kind).set_autocomplete(false),
     }
 }

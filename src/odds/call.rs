@@ -32,6 +32,7 @@ struct Key<'p> {
     values: Vec<Outcome>,
     rolls: Vec<Deferred<'p, Spread>>,
     want: Want,
+    sought: Option<&'p str>,
 }
 
 #[derive(Clone)]
@@ -72,7 +73,7 @@ impl<'p> Calculator<'p> {
         definition: usize,
         arguments: &'p [Option<Node>],
         names: &Names<'p>,
-        ask: Ask,
+        ask: Ask<'p>,
     ) -> Work<Spread> {
         self.bind(definition, arguments, names, &Scope::EMPTY, ask)
     }
@@ -84,7 +85,7 @@ impl<'p> Calculator<'p> {
         arguments: &'p [Option<Node>],
         names: &Names<'p>,
         inner: &Names<'p>,
-        ask: Ask,
+        ask: Ask<'p>,
     ) -> Work<Spread> {
         let Some((argument, rest)) = arguments.split_first() else {
             return self.enter(definition, inner, ask);
@@ -104,11 +105,11 @@ impl<'p> Calculator<'p> {
         })
     }
 
-    fn enter(&mut self, definition: usize, inner: &Names<'p>, ask: Ask) -> Work<Spread> {
+    fn enter(&mut self, definition: usize, inner: &Names<'p>, ask: Ask<'p>) -> Work<Spread> {
         let body = &self.program.definition(definition).body;
         let values = inner.bindings().filter_map(|binding| binding.value()?.certain().cloned()).collect();
         let rolls = inner.bindings().filter_map(Binding::roll).cloned().collect();
-        let key = Rc::new(Key { definition, values, rolls, want: ask.want });
+        let key = Rc::new(Key { definition, values, rolls, want: ask.want, sought: ask.sought });
         let key_bytes = 300 + 200 * key.rolls.len() + key.values.iter().map(outcome_bytes).sum::<usize>();
         self.budget.spend(3 * STEP + key_bytes)?;
         let calls = &mut self.calls;
@@ -175,7 +176,7 @@ impl<'p> Calculator<'p> {
             self.calls
                 .known
                 .insert(key.clone(), Entry { spread: so_far.clone(), state: State::Open { depth } });
-            let next = self.spread(body, inner, Ask { want: key.want, is_last: true });
+            let next = self.spread(body, inner, Ask { want: key.want, is_last: true, sought: key.sought });
             let heads_cycle = self.calls.relies_on == Some(depth);
             self.calls.round += u64::from(heads_cycle || next.is_err());
             let mut next = next?.without_again(self.budget)?;

@@ -1,5 +1,6 @@
 //! The odds of a draw from a table.
 
+use std::borrow::Cow;
 use std::rc::Rc;
 
 use super::budget::Work;
@@ -7,34 +8,54 @@ use super::die::standing_face;
 use super::gather::Tally;
 use super::numbers::Numbers;
 use super::spread::{Outcome, Spread};
-use super::walk::{Calculator, Names, STEP};
+use super::walk::{Ask, Calculator, Names, STEP};
 use crate::rules::die::DieRule;
 use crate::rules::scope::Scope;
 use crate::rules::table::{Draw, Table};
-use crate::rules::value::Want;
+use crate::rules::value::{Value, Want};
 
 impl<'p> Calculator<'p> {
-    pub fn draw(&mut self, table: &'p Table, options: &Names<'p>) -> Work<Spread> {
-        self.budget.spend(table.rows.len() * STEP)?;
+    pub fn draw(&mut self, table: &'p Table, options: &Names<'p>, sought: Option<&'p str>) -> Work<Spread> {
+        self.budget.spend(table.rows.len() * STEP / 4)?;
         let options: Vec<Outcome> = options.values().iter().filter_map(Spread::certain).cloned().collect();
-        self.draw_rest(table, &table.draw(&options)?, &mut Vec::new())
+        let draw = table.draw(&options)?;
+        if draw.is_counting {
+            return Ok(Spread::number(draw.rows.len() as i64));
+        }
+        if draw.count == 1 && self.by_row.is_some_and(|wanted| std::ptr::eq(wanted, table)) {
+            let rows = Rc::new(self.row_chances(table, &draw)?).into();
+            return self.given(&rows, |_, row| {
+                Ok(Spread::Certain(Value::Text(table.rows[row.number()? as usize].label.clone())))
+            });
+        }
+        self.by_row = None;
+        // Sorting needs the whole of each text.
+        let ask = Ask { sought: sought.filter(|_| !draw.sorted), ..Want::Total.into() };
+        self.draw_rest(table, &draw, ask, &mut Vec::new())
     }
 
-    fn draw_rest(&mut self, table: &'p Table, draw: &Draw, drawn: &mut Vec<Outcome>) -> Work<Spread> {
+    fn draw_rest(
+        &mut self,
+        table: &'p Table,
+        draw: &Draw,
+        ask: Ask<'p>,
+        drawn: &mut Vec<Outcome>,
+    ) -> Work<Spread> {
         if drawn.len() == draw.count {
             self.budget.spend(drawn.iter().map(|value| STEP + value.text_bytes()).sum())?;
             return Ok(Spread::Certain(draw.combine(drawn)?));
         }
         let rows = Rc::new(self.row_chances(table, draw)?).into();
         self.given(&rows, |this, row| {
-            let row = row.number()? as usize;
-            this.budget.spend(draw.rows.len())?;
-            let mut rest = draw.clone();
-            rest.use_row(row);
-            let values = this.spread(&table.rows[row].value, &Scope::EMPTY, Want::Total)?;
+            let (row, mut rest) = (row.number()? as usize, Cow::Borrowed(draw));
+            if draw.unique {
+                this.budget.spend(draw.rows.len())?;
+                rest.to_mut().use_row(row);
+            }
+            let values = this.spread(&table.rows[row].value, &Scope::EMPTY, ask)?;
             this.given(&values, |this, value| {
                 drawn.push(value.clone());
-                let spread = this.deeper(|this| this.draw_rest(table, &rest, drawn));
+                let spread = this.deeper(|this| this.draw_rest(table, &rest, ask, drawn));
                 drawn.pop();
                 spread
             })
@@ -42,7 +63,7 @@ impl<'p> Calculator<'p> {
     }
 
     /// The distribution of the next row's index.
-    fn row_chances(&mut self, table: &'p Table, draw: &Draw) -> Work<Numbers> {
+    pub fn row_chances(&mut self, table: &'p Table, draw: &Draw) -> Work<Numbers> {
         let Some(dice) = &table.dice else {
             let die = DieRule::plain(table.weighted_die(&draw.rows)?);
             return standing_face(&die, self.budget)?.map(|number| Ok(number - 1), self.budget);

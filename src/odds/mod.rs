@@ -15,6 +15,7 @@ mod numbers;
 mod plan;
 mod pool;
 mod read;
+mod seek;
 mod series;
 mod simulate;
 mod spread;
@@ -33,7 +34,9 @@ use walk::{Calculator, Precision};
 
 use crate::rules::limits::{MAX_CALL_DEPTH, too_deep};
 use crate::rules::program::{Node, Program, Roll};
-use crate::syntax::Fault;
+use crate::rules::table::Table;
+use crate::rules::value::Settled;
+use crate::syntax::{Code, Fault};
 
 /// The most probability that an exact answer may leave out of an endless tail.
 pub(crate) const MAX_TAIL: f64 = 1e-12;
@@ -65,6 +68,29 @@ pub(crate) fn each_series(
         series.arrange(&outcomes.map(|(outcome, _)| outcome.as_str()).collect::<Vec<_>>());
         Ok(series)
     })
+}
+
+/// The chance of each row of `table` in one plain draw. `program` has its library.
+pub(crate) fn row_chances(program: &Program, table: &Table, budget: &mut Budget) -> Result<Vec<f64>, Fault> {
+    let options: Vec<Settled> =
+        Table::parameters(table.columns.iter().map(String::as_str), table.dice.is_some())
+            .into_iter()
+            .map(|(_, default)| default)
+            .collect();
+    let rows =
+        match Calculator::new(program, budget, Precision::FIRST).row_chances(table, &table.draw(&options)?) {
+            Ok(rows) => rows,
+            Err(Halt::Fault(fault)) => return Err(fault),
+            Err(_) => {
+                return Err(Fault::new(
+                    Code::Limit,
+                    format!("The dice of `{}` are past the work limit for odds.", table.name),
+                ));
+            }
+        };
+    let mut chances = vec![0.0; table.rows.len()];
+    rows.outcomes().for_each(|(row, chance)| chances[row as usize] = chance);
+    Ok(chances)
 }
 
 /// `None` past the budget.

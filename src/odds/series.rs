@@ -40,6 +40,7 @@ pub(crate) struct Distribution(Vec<(Settled, f64)>);
 
 impl<'p> Calculator<'p> {
     pub fn series(&mut self, node: &'p Node) -> Work<Series> {
+        self.by_row = self.program.table_of(node).filter(|table| self.program.is_by_row && table.has_words());
         let Some((comparator, left, right)) = node.comparison() else {
             let spread = self.spread(node, &Scope::EMPTY, Want::Total)?;
             return Series::new(&spread, None, self.budget);

@@ -16,6 +16,7 @@ use crate::rules::limits::{MAX_FRAMES, too_many_frames};
 use crate::rules::operator::Operator;
 use crate::rules::program::{Kind, Node, Program, picked};
 use crate::rules::scope::{Binding, Scope};
+use crate::rules::table::Table;
 use crate::rules::value::{Value, Want};
 use crate::syntax::with_stack;
 
@@ -40,15 +41,17 @@ impl Precision {
 
 /// What is asked of a node.
 #[derive(Clone, Copy)]
-pub(super) struct Ask {
+pub(super) struct Ask<'p> {
     pub want: Want,
     /// Whether its value is the value of the call that it stands in.
     pub is_last: bool,
+    /// If all that matters of its text is whether these words come to be in it.
+    pub sought: Option<&'p str>,
 }
 
-impl From<Want> for Ask {
-    fn from(want: Want) -> Ask {
-        Ask { want, is_last: false }
+impl From<Want> for Ask<'_> {
+    fn from(want: Want) -> Self {
+        Ask { want, is_last: false, sought: None }
     }
 }
 
@@ -60,6 +63,8 @@ pub(super) struct Calculator<'p> {
     pub calls: Calls<'p>,
     pub readings: Readings,
     pub untraceable: Untraceable,
+    /// The table whose rows are wanted as they are written.
+    pub by_row: Option<&'p Table>,
     frames: usize,
 }
 
@@ -75,18 +80,21 @@ impl<'p> Calculator<'p> {
             calls,
             readings,
             untraceable: Untraceable::default(),
+            by_row: None,
             frames: 0,
         }
     }
 
-    pub fn spread(&mut self, node: &'p Node, names: &Names<'p>, ask: impl Into<Ask>) -> Work<Spread> {
+    pub fn spread(&mut self, node: &'p Node, names: &Names<'p>, ask: impl Into<Ask<'p>>) -> Work<Spread> {
         self.budget.spend(STEP)?;
         if let Some(number) = node.constant() {
             return Ok(Spread::number(number));
         }
         let ask = ask.into();
         let held = self.budget.held();
-        match self.deeper(|this| this.step(node, names, ask)) {
+        match self.deeper(|this| {
+            if ask.sought.is_some() { this.seek(node, names, ask) } else { this.step(node, names, ask) }
+        }) {
             Ok(spread) => {
                 self.budget.release_to(held + spread.bytes());
                 Ok(spread)
@@ -114,7 +122,7 @@ impl<'p> Calculator<'p> {
         })
     }
 
-    fn step(&mut self, node: &'p Node, names: &Names<'p>, ask: Ask) -> Work<Spread> {
+    pub fn step(&mut self, node: &'p Node, names: &Names<'p>, ask: Ask<'p>) -> Work<Spread> {
         match &*node.kind {
             Kind::Constant(value) => Ok(Spread::Certain(value.widen())),
             Kind::Local(age) => match names.get(*age) {
@@ -144,7 +152,9 @@ impl<'p> Calculator<'p> {
                 let parts = self.spreads(parts, names, builder.wants(ask.want))?;
                 self.given_all(&parts, |this, values| {
                     this.budget.spend(
-                        2 * STEP + values.iter().map(|value| STEP + 8 * value.text_bytes()).sum::<usize>(),
+                        2 * STEP
+                            + values.iter().map(|value| STEP + 8 * value.text_bytes()).sum::<usize>()
+                            + values[0].text_bytes() * builder.passes(values.len()),
                     )?;
                     Ok(Spread::Certain(builder.build(values)?))
                 })
@@ -175,7 +185,8 @@ impl<'p> Calculator<'p> {
                 })
             }
             Kind::Call { definition, arguments } => self.call(*definition, arguments, names, ask),
-            Kind::Draw(table) => self.draw(table, names),
+            Kind::Draw(table) => self.draw(table, names, ask.sought),
+            Kind::Has(text, words) => self.has(text, words, names),
             Kind::Shown(value, _) | Kind::Watched(value) => self.spread(value, names, ask),
         }
     }

@@ -66,7 +66,11 @@ impl Line {
     pub fn push(&mut self, style: Style, text: impl AsRef<str>) {
         match (self.pieces.last_mut(), text.as_ref()) {
             (_, "") => {}
-            (Some(last), text) if last.style == style && last.rank == Rank::Result => last.text += text,
+            (Some(last), text)
+                if last.style == style && style != Style::Player && last.rank == Rank::Result =>
+            {
+                last.text += text
+            }
             (_, text) => {
                 let text = String::with_capacity(text.len().max(USUAL_PIECE)) + text;
                 self.pieces.push(Piece { text, style, rank: Rank::Result });

@@ -2,6 +2,7 @@
 
 pub(crate) mod asked;
 mod dice;
+pub(crate) mod draws;
 #[cfg(feature = "bot")]
 pub(crate) mod fault;
 mod listing;

@@ -6,6 +6,7 @@ use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxBuildHasher;
 
 use super::dice::Telling;
+use super::draws;
 use super::markup::{Line, LineKind, Rank, Style};
 use super::subject::may_vary;
 use crate::chart::figures::whole;
@@ -32,7 +33,9 @@ pub(crate) fn lines(rolls: &[Roll], results: &[impl AsRef<[Rolled]>]) -> Vec<Lin
     for (roll, results) in rolls.iter().zip(results) {
         let is_plain =
             |rolled: &Rolled| matches!(rolled.value, Value::Number(_)) && game_view(rolled).is_none();
-        if results.len() > 1 && results.iter().all(is_plain) {
+        if let Some(drawn) = draws::lines(roll, results) {
+            lines.extend(drawn);
+        } else if results.len() > 1 && results.iter().all(is_plain) {
             lines.extend(repeated(roll, results, telling));
         } else {
             for (at, rolled) in results.iter().enumerate() {

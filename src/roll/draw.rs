@@ -1,38 +1,64 @@
 //! Drawing rows from a table.
 
-use super::walk::{Live, Names, Roller};
+use super::story::Drawn;
+use super::walk::{Live, Names, Roller, settled};
 use crate::rules::scope::Scope;
 use crate::rules::table::{Draw, Table};
-use crate::rules::value::Want;
+use crate::rules::value::{Value, Want};
 use crate::syntax::Fault;
 
 /// Past this many throws in a row that find nothing, no row is left within the dice's reach.
 const MAX_MISSES: usize = 50_000;
 
+/// Of the draws within other draws.
+const MOST_TOLD: usize = 500;
+
 impl<'p> Roller<'p> {
     pub(super) fn draw(&mut self, table: &'p Table, options: &Names<'p>) -> Result<Live, Fault> {
         self.work(table.rows.len() / 4)?;
         let mut draw = table.draw(&options.values())?;
+        if draw.is_counting {
+            return Ok(Value::Number(draw.rows.len() as i64));
+        }
         let mut drawn = Vec::new();
         for _ in 0..draw.count {
-            let row = self.pick(table, &draw)?;
+            let (row, pick) = self.pick(table, &draw)?;
             draw.use_row(row);
-            drawn.push(self.run(&table.rows[row].value, &Scope::EMPTY, Want::Total)?);
+            let told =
+                self.story.as_mut().filter(|story| story.draws.len() < MOST_TOLD || self.calls == 1).map(
+                    |story| {
+                        story.draws.push(Drawn {
+                            table: table.name.clone(),
+                            pick,
+                            depth: self.calls,
+                            value: Value::Number(0),
+                        });
+                        story.draws.len() - 1
+                    },
+                );
+            let value = self.run(&table.rows[row].value, &Scope::EMPTY, Want::Total)?;
+            self.work(4 + value.text_bytes() / 8)?;
+            if let (Some(story), Some(told)) = (&mut self.story, told) {
+                story.draws[told].value = settled(&value)?;
+            }
+            drawn.push(value);
         }
         let value = draw.combine(&drawn)?;
         self.work(value.text_bytes() / 8)?;
         Ok(value)
     }
 
-    fn pick(&mut self, table: &'p Table, draw: &Draw) -> Result<usize, Fault> {
+    /// The row, and what picked it.
+    fn pick(&mut self, table: &'p Table, draw: &Draw) -> Result<(usize, i64), Fault> {
         let Some(dice) = &table.dice else {
             self.work(draw.rows.len() / 16)?;
             self.begin_die(table);
-            return Ok(self.throw(&table.weighted_die(&draw.rows)?)? as usize - 1);
+            return self.throw(&table.weighted_die(&draw.rows)?).map(|number| (number as usize - 1, number));
         };
         for _ in 0..MAX_MISSES {
-            if let Some(row) = table.row_at(draw, self.number(dice, &Scope::EMPTY)?)? {
-                return Ok(row);
+            let total = self.number(dice, &Scope::EMPTY)?;
+            if let Some(row) = table.row_at(draw, total)? {
+                return Ok((row, total + draw.modifier));
             }
         }
         Err(table.runs_out())

@@ -9,6 +9,19 @@ pub(crate) struct Story {
     pub casts: Vec<Cast>,
     pub watched: Vec<(Span, Settled)>,
     pub shown: Vec<Shown>,
+    /// In the order that they began.
+    pub draws: Vec<Drawn>,
+}
+
+/// One row of a table.
+#[derive(Clone, Debug)]
+pub(crate) struct Drawn {
+    pub table: String,
+    /// The total of the table's dice, or else the row's number.
+    pub pick: i64,
+    /// How many calls deep it lies. A table that is the whole roll is at 1.
+    pub depth: usize,
+    pub value: Settled,
 }
 
 /// The dice of one term. Those thrown inside a call have the place of the call.

@@ -9,7 +9,7 @@ use crate::rules::limits::{self, MAX_CALL_DEPTH, MAX_FRAMES, MAX_TEXT_BYTES};
 use crate::rules::operator::Operator;
 use crate::rules::program::{Kind, Node, Program, picked};
 use crate::rules::scope::{Binding, Scope};
-use crate::rules::text::listing;
+use crate::rules::text::{folded, listing};
 use crate::rules::value::{Settled, Value, Want};
 use crate::syntax::{Code, Fault, Span, with_stack};
 
@@ -148,6 +148,10 @@ impl<'p> Roller<'p> {
                 })
             }
             Kind::Listing(pool) => listing(self.pool(pool, names)?.values().collect()),
+            Kind::Has(text, words) => {
+                let text = self.run(text, names, Want::Total)?.to_string();
+                self.work(text.len() / 8).map(|()| Value::Number(folded(&text).contains(&**words).into()))
+            }
             Kind::Binary(operator, left, right) => {
                 let (left, right) =
                     (self.run(left, names, Want::Total)?, self.run(right, names, Want::Total)?);
@@ -158,7 +162,7 @@ impl<'p> Roller<'p> {
                 let parts = parts.iter().map(|part| self.run(part, names, builder.wants(want)));
                 let parts: Vec<Live> = parts.collect::<Result<_, _>>()?;
                 let value = builder.build(&parts)?;
-                self.work(value.text_bytes().max(parts[0].text_bytes()) / 8)?;
+                self.work(value.text_bytes().max(parts[0].text_bytes()) * builder.passes(parts.len()) / 8)?;
                 Ok(value)
             }
             Kind::Field(record, field) => self.run(record, names, want)?.field(field).cloned(),

@@ -62,7 +62,7 @@ pub(super) struct Shelf {
 #[derive(Debug, Default)]
 pub(crate) struct Library {
     pub(super) shelf: Arc<Shelf>,
-    /// Their definitions are numbered after the shelf's, by their places here.
+    /// Their definitions are numbered after the shelf's.
     pub(super) saved: Vec<Entry>,
     /// Saved names that the text at hand does not use, but may be a slip for.
     pub(super) other_names: Vec<String>,
@@ -112,12 +112,12 @@ impl Library {
 
     /// How many definitions it numbers.
     pub(super) fn definitions(&self) -> usize {
-        self.shelf.definitions + self.saved.len()
+        self.saved.last().map_or(self.shelf.definitions, |last| last.indices.end)
     }
 
     pub(super) fn definition(&self, index: usize) -> &Definition {
-        if let Some(entry) = index.checked_sub(self.shelf.definitions) {
-            return self.saved[entry].definition();
+        if let Some(entry) = self.entry_with(index) {
+            return self.saved[entry].definition(index);
         }
         let file = &self.shelf.files[self.shelf.file_of[index]];
         &file.definitions.get_or_init(|| self.check(file).unwrap_or_else(|fault| broken(&file.text, &fault)))

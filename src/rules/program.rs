@@ -22,6 +22,8 @@ pub(crate) struct Program {
     pub sweep: Option<Sweep>,
     /// The places in the library of all the saved texts that it uses.
     pub saved: Vec<usize>,
+    /// Whether the odds of a roll that is just a table are those of its rows, with their rolls unrolled.
+    pub is_by_row: bool,
 }
 
 #[derive(Debug)]
@@ -96,6 +98,8 @@ pub(crate) enum Kind {
     /// The most sides of any die that passes the success rule, if there is one.
     Sides(Node, Modifiers),
     Listing(Node),
+    /// Whether a text has these words, which are in small letters.
+    Has(Node, Box<str>),
     Binary(Operator, Node, Node),
     Build(Builder, Vec<Node>),
     Field(Node, Box<str>),
@@ -151,6 +155,12 @@ impl Program {
     /// Whether it uses anything that a player has saved for themselves.
     pub fn is_personal(&self) -> bool {
         self.saved().any(|saved| saved.owner == Owner::Player)
+    }
+
+    /// The table, if `node` is just a draw from one.
+    pub fn table_of(&self, node: &Node) -> Option<&Table> {
+        let Kind::Call { definition, .. } = *node.kind else { return None };
+        if let Kind::Draw(table) = &*self.definition(definition).body.kind { Some(table) } else { None }
     }
 
     pub fn definition(&self, index: usize) -> &Definition {

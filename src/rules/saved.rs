@@ -1,14 +1,19 @@
 //! What players and servers have saved, as a layer of the library.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use super::Library;
-use super::check::{Signature, check_saved, declare};
-use super::program::Definition;
+use super::check::{Names, Signature, check_saved, declare};
+use super::program::{Definition, Kind};
 use super::sight::Sight;
+use super::table::Table;
 use crate::syntax::tree::{Body, Expr, ExprKind};
-use crate::syntax::{Code, Depth, Fault, SavedText, Span, Vocabulary, is_spelling, parse_saved, saved_name};
+use crate::syntax::{
+    Code, Depth, Fault, SavedText, Span, Vocabulary, is_plain_name, is_spelling, items, nearest, parse_file,
+    parse_saved, saved_name,
+};
 
 /// Goes up when the grammar changes, so that what was saved before can be read as it was then.
 pub(crate) const LANGUAGE: i64 = 1;
@@ -33,6 +38,20 @@ pub(crate) struct Saved {
     /// The only names that it can see. With `None`, it sees all.
     pub uses: Option<Vec<String>>,
     pub language: i64,
+    #[cfg_attr(feature = "bot", serde(default))]
+    pub form: Form,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "bot", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "lowercase"))]
+pub(crate) enum Form {
+    /// A saved roll or a definition.
+    #[default]
+    Text,
+    /// A table file. The name is for its one public table.
+    Table,
+    /// Only the heading of that, which is enough to check what calls it. It is never run.
+    Outline,
 }
 
 #[derive(Debug)]
@@ -41,17 +60,40 @@ pub(super) struct Entry {
     /// Whether it stands for its rolls, and is no definition.
     pub is_roll: bool,
     pub signature: Signature,
+    /// What it defines, and their numbers in the library.
+    pub own: Names,
+    pub indices: Range<usize>,
     checked: OnceLock<Result<Checked, Fault>>,
 }
 
 #[derive(Debug)]
 pub(super) struct Checked {
-    pub definition: Option<Definition>,
+    pub definitions: Vec<Definition>,
     /// The entries that it names.
     pub entries: Vec<usize>,
 }
 
 impl Saved {
+    fn parsed(&self, sight: Sight, depth: Depth) -> Result<SavedText, Fault> {
+        match self.form {
+            Form::Text => parse_saved(&self.source, &sight, depth),
+            Form::Table | Form::Outline => {
+                Ok(SavedText::Definitions(parse_file(&self.source, &sight, depth)?.definitions))
+            }
+        }
+    }
+
+    /// The source of a table's [`Form::Outline`].
+    pub fn outline(&self) -> Result<&str, Fault> {
+        let items = items(&self.source, &Library::default().sight())?;
+        let mut public = items.into_iter().filter(|item| !item.is_hidden);
+        let (Some(main), None) = (public.next(), public.next()) else {
+            return Err(Fault::new(Code::Syntax, "This needs one table that is not hidden."));
+        };
+        let whole = &self.source[main.place];
+        Ok(if whole.starts_with("table ") { whole.lines().next().unwrap_or(whole) } else { whole })
+    }
+
     pub fn saved_names_used(&self) -> impl Iterator<Item = &str> {
         self.uses.iter().flatten().filter_map(|name| name.strip_prefix(SAVED_MARK))
     }
@@ -64,8 +106,11 @@ impl Entry {
         self.saved.uses.as_ref().is_none_or(|uses| uses.iter().any(is_it))
     }
 
-    pub fn definition(&self) -> &Definition {
-        let checked = self.checked.get().and_then(|checked| checked.as_ref().ok()?.definition.as_ref());
+    pub fn definition(&self, index: usize) -> &Definition {
+        let checked = self
+            .checked
+            .get()
+            .and_then(|checked| checked.as_ref().ok()?.definitions.get(index - self.indices.start));
         checked.expect("a program is made only once all that it calls has been checked")
     }
 }
@@ -74,23 +119,23 @@ impl Library {
     /// What is built in here, with `saved`. Each is checked only when something uses it.
     pub fn with_saved(&self, saved: impl IntoIterator<Item = Saved>, other_names: Vec<String>) -> Library {
         let nothing = Library::default();
-        let entry = |(saved, index): (Saved, usize)| {
-            let is_roll = !matches!(saved_name(&saved.source, &nothing.sight()), Ok((_, true)));
-            let outline = (!is_roll).then(|| parse_saved(&saved.source, &nothing.sight(), Depth::Outline));
-            let signature = match outline {
-                Some(Ok(SavedText::Definition(outline))) => {
-                    declare(&[outline], index).ok().and_then(|names| names.into_values().next())
-                }
-                _ => None,
+        let mut first = self.shelf.definitions;
+        let entry = |saved: Saved| {
+            let is_roll = saved.form == Form::Text
+                && !matches!(saved_name(&saved.source, &nothing.sight()), Ok((_, true)));
+            let outlines = match (!is_roll).then(|| saved.parsed(nothing.sight(), Depth::Outline)) {
+                Some(Ok(SavedText::Definitions(outlines))) => outlines,
+                _ => Vec::new(),
             };
-            Entry {
-                saved,
-                is_roll,
-                signature: signature.unwrap_or(Signature::bare(index)),
-                checked: OnceLock::new(),
-            }
+            let own = declare(&outlines, first).unwrap_or_default();
+            let main =
+                outlines.iter().find(|outline| !outline.hidden).and_then(|main| own.get(&main.name.it));
+            let signature = main.cloned().unwrap_or(Signature::bare(first));
+            let indices = first..first + outlines.len().max(1);
+            first = indices.end;
+            Entry { saved, is_roll, signature, own, indices, checked: OnceLock::new() }
         };
-        let saved = saved.into_iter().zip(self.shelf.definitions..).map(entry).collect();
+        let saved = saved.into_iter().map(entry).collect();
         Library { shelf: self.shelf.clone(), saved, other_names }
     }
 
@@ -98,14 +143,52 @@ impl Library {
         &self.saved[entry].saved
     }
 
+    /// The entry that has the definition with this number.
+    pub(super) fn entry_with(&self, index: usize) -> Option<usize> {
+        let entry = self.saved.partition_point(|entry| entry.indices.end <= index);
+        self.saved.get(entry)?.indices.contains(&index).then_some(entry)
+    }
+
+    /// Whether it is a name, and nothing built in has it.
+    pub fn is_free(&self, name: &str) -> bool {
+        let built_in = Sight::built_in(self);
+        is_plain_name(name)
+            && built_in.signature(name).is_none()
+            && !built_in.is_function(name)
+            && !is_spelling(name, &built_in)
+    }
+
+    /// As a player who has saved nothing sees it.
+    pub fn without_personal(&self) -> Library {
+        self.with_saved(
+            self.saved.iter().map(|entry| &entry.saved).filter(|saved| saved.owner == Owner::Server).cloned(),
+            Vec::new(),
+        )
+    }
+
+    /// The saved name that `typed` may be a slip for.
+    pub fn nearest_saved(&self, typed: &str) -> Option<&str> {
+        nearest(typed, self.other_names.iter().map(String::as_str))
+    }
+
+    pub fn is_saved_table(&self, name: &str) -> bool {
+        self.sight().entry(name).is_some_and(|entry| self.saved(entry).form != Form::Text)
+    }
+
+    /// The tables of an entry that has been required, each with whether it is the public one.
+    pub fn tables(&self, entry: usize) -> impl Iterator<Item = (&Table, bool)> {
+        let entry = &self.saved[entry];
+        entry.indices.clone().filter_map(|index| match &*entry.definition(index).body.kind {
+            Kind::Draw(table) => Some((table, index == entry.signature.index)),
+            _ => None,
+        })
+    }
+
     /// `typed` as it would be saved, before it is checked. Refuses a name that is built in.
     pub fn draft(&self, typed: &str, owner: Owner) -> Result<(Saved, Span), Fault> {
         let built_in = Sight::built_in(self);
         let (name, _) = saved_name(typed, &built_in)?;
-        if built_in.signature(&name.it).is_some()
-            || built_in.is_function(&name.it)
-            || is_spelling(&name.it, &built_in)
-        {
+        if !self.is_free(&name.it) {
             let fault =
                 Fault::new(Code::UnknownName, format!("`{}` is built in, so it cannot be taken.", name.it));
             return Err(fault
@@ -113,7 +196,14 @@ impl Library {
                 .replacing(name.span.before(), if owner == Owner::Player { "my_" } else { "our_" }));
         }
         Ok((
-            Saved { owner, name: name.it, source: typed.to_owned(), uses: None, language: LANGUAGE },
+            Saved {
+                owner,
+                name: name.it,
+                source: typed.to_owned(),
+                uses: None,
+                language: LANGUAGE,
+                form: Form::Text,
+            },
             name.span,
         ))
     }
@@ -121,10 +211,20 @@ impl Library {
     /// Checks a draft, with faults placed in its own text, and gives it with the names that it uses.
     pub fn finished(&self, entry: usize) -> Result<Saved, Fault> {
         let (saved, sight) = (self.saved(entry), Sight::of_saved(self, entry));
-        let text = parse_saved(&saved.source, &sight, Depth::Whole)?;
+        let text = self.read(entry)?;
         let uses = names_used(&text, sight);
         self.require(check_saved(text, sight, true)?.entries.into_iter().map(|entry| (entry, None)))?;
-        Ok(Saved { uses: Some(uses), source: saved.source.trim().to_owned(), ..saved.clone() })
+        let source = if saved.form == Form::Text { saved.source.trim() } else { &saved.source };
+        Ok(Saved { uses: Some(uses), source: source.to_owned(), ..saved.clone() })
+    }
+
+    /// Checks only that it can be read.
+    pub fn read(&self, entry: usize) -> Result<SavedText, Fault> {
+        let text = self.saved(entry).parsed(Sight::of_saved(self, entry), Depth::Whole)?;
+        if let SavedText::Definitions(definitions) = &text {
+            declare(definitions, 0)?;
+        }
+        Ok(text)
     }
 
     /// Checks these entries and all that they use, and gives them all. A fault is put at the place beside its entry.
@@ -171,23 +271,37 @@ impl Library {
         if saved.language > LANGUAGE {
             return Err(Fault::new(Code::System, "It was saved by a later version of Teosel."));
         }
-        check_saved(parse_saved(&saved.source, &sight, Depth::Whole)?, sight, false)
+        match saved.form {
+            Form::Outline if self.lacks_saved_names(entry) => {
+                Err(Fault::new(Code::UnknownName, "It uses something that is not saved here."))
+            }
+            Form::Outline => Ok(Checked { definitions: Vec::new(), entries: Vec::new() }),
+            Form::Text | Form::Table => check_saved(self.read(entry)?, sight, false),
+        }
     }
 }
 
 fn names_used(text: &SavedText, sight: Sight) -> Vec<String> {
     let roots: Vec<&Expr> = match text {
         SavedText::Rolls(rolls) => rolls.iter().map(|roll| &roll.expr).collect(),
-        SavedText::Definition(definition) => match &definition.body {
-            Body::Formula { parameters, expr } => {
-                parameters.iter().flat_map(|parameter| &parameter.default).chain([expr]).collect()
-            }
-            Body::Table(table) => table.rows.iter().flat_map(|row| &row.cells).chain(&table.dice).collect(),
-        },
+        SavedText::Definitions(definitions) => definitions
+            .iter()
+            .flat_map(|definition| -> Vec<&Expr> {
+                match &definition.body {
+                    Body::Formula { parameters, expr } => {
+                        parameters.iter().flat_map(|parameter| &parameter.default).chain([expr]).collect()
+                    }
+                    Body::Table(table) => {
+                        table.rows.iter().flat_map(|row| &row.cells).chain(&table.dice).collect()
+                    }
+                }
+            })
+            .collect(),
     };
     let named = |name: &str| match sight.entry(name) {
         Some(_) => Some(format!("{SAVED_MARK}{name}")),
-        None => (sight.signature(name).is_some() || sight.is_function(name)).then(|| name.to_owned()),
+        None => (!sight.is_saved(name) && (sight.signature(name).is_some() || sight.is_function(name)))
+            .then(|| name.to_owned()),
     };
     let parts = roots.into_iter().flat_map(Expr::parts).filter(|part| part.span.is_typed());
     let names = parts.filter_map(|part| match &*part.kind {

@@ -44,7 +44,7 @@ impl<'a> Sight<'a> {
         };
         match self.of {
             Reader::BuiltIn => None,
-            Reader::Saved(reader) if !reader.may_use(name, true) => None,
+            Reader::Saved(reader) if reader.own.contains_key(name) || !reader.may_use(name, true) => None,
             // A server's text has to mean the same for everyone.
             Reader::Saved(reader) if reader.saved.owner == Owner::Server => find(Owner::Server),
             Reader::Saved(_) | Reader::Message => find(Owner::Player).or_else(|| find(Owner::Server)),
@@ -62,6 +62,11 @@ impl<'a> Sight<'a> {
     }
 
     pub(super) fn signature(self, name: &str) -> Option<&'a Signature> {
+        if let Reader::Saved(reader) = self.of
+            && let Some(own) = reader.own.get(name)
+        {
+            return Some(own);
+        }
         match self.entry(name) {
             Some(entry) => Some(&self.library.saved[entry].signature),
             None => self.library.shelf.names.get(name).filter(|_| self.sees_built_in(name)),
@@ -69,7 +74,7 @@ impl<'a> Sight<'a> {
     }
 
     pub(super) fn function(self, name: &str) -> Option<&'static function::Function> {
-        function::find(name).filter(|_| self.sees_built_in(name) && self.entry(name).is_none())
+        function::find(name).filter(|_| self.sees_built_in(name) && !self.is_saved(name))
     }
 
     pub fn slots(self, name: &str) -> Option<&'a [Slot]> {
@@ -100,6 +105,7 @@ impl Vocabulary for Sight<'_> {
 
     fn is_saved(&self, name: &str) -> bool {
         self.entry(name).is_some()
+            || matches!(self.of, Reader::Saved(reader) if reader.own.contains_key(name))
     }
 
     fn saved_roll(&self, name: &str) -> Option<SavedRoll<'_>> {

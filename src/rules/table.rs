@@ -3,9 +3,11 @@
 //! A table is a definition whose parameters are the options of a draw, so calls, recursion and
 //! `table + 2` work on it as on any other.
 
+use std::sync::Arc;
+
 use super::faces::Faces;
 use super::limits::overflow;
-use super::program::Node;
+use super::program::{Kind, Node};
 use super::text::{join, same_text};
 use super::value::{Settled, Value};
 use crate::syntax::tree::{FaceRun, RowKey};
@@ -18,6 +20,8 @@ pub(crate) struct Table {
     pub name: String,
     pub columns: Vec<String>,
     pub dice: Option<Node>,
+    /// Its dice in words, or how else a row is picked.
+    pub picked_by: String,
     /// Sorted by range, if there are dice.
     pub rows: Vec<Row>,
 }
@@ -28,6 +32,7 @@ pub(crate) struct Row {
     /// Each cell that holds no roll, for filters.
     pub plain_cells: Vec<Option<Settled>>,
     pub value: Node,
+    pub label: Arc<str>,
 }
 
 #[derive(Clone, Debug)]
@@ -35,10 +40,12 @@ pub(crate) struct Draw {
     pub count: usize,
     /// The rows that pass the filters, in order.
     pub rows: Vec<usize>,
-    unique: bool,
-    sorted: bool,
+    /// Whether it only asks how many those are.
+    pub is_counting: bool,
+    pub unique: bool,
+    pub sorted: bool,
     separator: String,
-    modifier: i64,
+    pub modifier: i64,
 }
 
 impl Table {
@@ -52,13 +59,27 @@ impl Table {
         ];
         parameters.extend(columns.map(|column| (column, Value::Text("".into()))));
         parameters.extend(has_dice.then_some(("modifier", Value::Number(0))));
+        parameters.push(("counting", Value::Number(0)));
         parameters
+    }
+
+    /// The names that no column can have.
+    pub fn options() -> impl Iterator<Item = &'static str> {
+        Table::parameters(std::iter::empty(), true).into_iter().map(|(name, _)| name)
+    }
+
+    /// Whether any row gives words, and not just a number.
+    pub fn has_words(&self) -> bool {
+        self.rows.iter().any(|row| {
+            !matches!(*row.value.kind, Kind::Constant(Value::Number(_)) | Kind::Dice(_) | Kind::Binary(..))
+        })
     }
 
     /// `arguments` are in the order of [`Table::parameters`].
     pub fn draw<P: Clone>(&self, arguments: &[Value<P>]) -> Result<Draw, Fault> {
         let (options, rest) = arguments.split_at(4);
-        let (filters, modifier) = rest.split_at(self.columns.len());
+        let (filters, rest) = rest.split_at(self.columns.len());
+        let (modifier, is_counting) = (&rest[..rest.len() - 1], rest[rest.len() - 1].number()? != 0);
         let refuse = |message: String| Err(Fault::new(Code::Argument, message));
         let count = options[0].number()?;
         if !(0..=MAX_DRAWS).contains(&count) {
@@ -76,15 +97,20 @@ impl Table {
                 Some(Value::Text(cell)) => same_text(cell, &wanted),
                 cell => cell.as_ref().is_some_and(|cell| cell.to_string() == wanted),
             });
-            if rows.is_empty() {
+            if rows.is_empty() && !is_counting {
                 return refuse(format!("No row of `{}` fits: none left has that `{name}`.", self.name));
             }
         }
         let unique = options[1].number()? != 0;
         if unique && count as usize > rows.len() {
-            return Err(self.runs_out());
+            let left = rows.len();
+            return refuse(format!(
+                "`{}` runs out of rows: it has {left} to draw from, and this asks for {count} without repeats.",
+                self.name
+            ));
         }
         Ok(Draw {
+            is_counting,
             count: count as usize,
             unique,
             rows,

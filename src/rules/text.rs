@@ -1,7 +1,6 @@
 //! Functions that make or read text and records.
 
 use std::fmt::Write;
-use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use super::limits::{MAX_TEXT_BYTES, too_much_text};
@@ -15,6 +14,9 @@ pub(crate) enum Builder {
     /// The first value goes between the others, of which empty ones are left out.
     Join,
     Capital,
+    Lower,
+    /// In the first value, each of the pairs that follow, in turn.
+    Replace,
     Article,
     Streak,
     Occurrences,
@@ -29,13 +31,19 @@ impl Builder {
         if let Builder::Record(_) = self { want } else { Want::Total }
     }
 
-    /// How many values a call may give it.
-    pub fn takes(&self) -> RangeInclusive<usize> {
+    /// How many times it reads through its first value.
+    pub fn passes(&self, values: usize) -> usize {
+        if let Builder::Replace = self { values / 2 } else { 1 }
+    }
+
+    /// Whether a call may give it so many values.
+    pub fn takes(&self, values: usize) -> bool {
         match self {
-            Builder::Join => 2..=usize::MAX,
-            Builder::Occurrences => 2..=2,
-            Builder::Plural => 2..=3,
-            _ => 1..=1,
+            Builder::Join => values >= 2,
+            Builder::Replace => values >= 3 && values % 2 == 1,
+            Builder::Occurrences => values == 2,
+            Builder::Plural => (1..=3).contains(&values),
+            _ => values == 1,
         }
     }
 
@@ -52,6 +60,22 @@ impl Builder {
                 let capital: String = letters.next().into_iter().flat_map(char::to_uppercase).collect();
                 text_value(&(capital + letters.as_str()))
             }
+            Builder::Lower => text_value(&folded(&first())),
+            Builder::Replace => {
+                let mut text = first();
+                for pair in values[1..].chunks(2) {
+                    let (old, new) = (pair[0].to_string(), pair[1].to_string());
+                    match if old.is_empty() { 0 } else { text.matches(&old).count() } {
+                        0 => {}
+                        times if text.len() + times * new.len() > MAX_TEXT_BYTES => {
+                            return Err(too_much_text());
+                        }
+                        _ => text = text.replace(&old, &new),
+                    }
+                }
+                text_value(&text)
+            }
+            Builder::Plural if values.len() == 1 => text_value(&plural(first())),
             Builder::Article => {
                 let text = first();
                 text_value(&format!("{} {text}", if starts_with_vowel_sound(&text) { "an" } else { "a" }))
@@ -70,8 +94,7 @@ impl Builder {
                 let nouns = match values.get(2) {
                     _ if count.unsigned_abs() == 1 => noun,
                     Some(irregular) => irregular.to_string(),
-                    None if ["s", "x", "z", "ch", "sh"].iter().any(|end| noun.ends_with(end)) => noun + "es",
-                    None => noun + "s",
+                    None => plural(noun),
                 };
                 text_value(&format!("{count} {nouns}"))
             }
@@ -109,7 +132,35 @@ fn text_value<P>(text: &str) -> Result<Value<P>, Fault> {
     if text.len() > MAX_TEXT_BYTES { Err(too_much_text()) } else { Ok(Value::Text(text.into())) }
 }
 
+/// `text` as it is written in a roll.
+pub(crate) fn quoted(text: &str) -> String {
+    let letters = text.chars().flat_map(|letter| {
+        (!letter.is_ascii_alphanumeric()).then_some('\\').into_iter().chain([if letter.is_control() {
+            ' '
+        } else {
+            letter
+        }])
+    });
+    format!("\"{}\"", letters.collect::<String>())
+}
+
+fn plural(noun: String) -> String {
+    match noun.strip_suffix('y') {
+        Some(stem) if !stem.ends_with(['a', 'e', 'i', 'o', 'u']) => format!("{stem}ies"),
+        _ if ["s", "x", "z", "ch", "sh"].iter().any(|end| noun.ends_with(end)) => noun + "es",
+        _ => noun + "s",
+    }
+}
+
+/// In small letters, each by itself, so that the parts of a text fold as the whole does.
+pub(crate) fn folded(text: &str) -> String {
+    text.chars().flat_map(char::to_lowercase).collect()
+}
+
 pub(crate) fn same_text(left: &str, right: &str) -> bool {
+    if left.is_ascii() && right.is_ascii() {
+        return left.eq_ignore_ascii_case(right);
+    }
     left.chars().flat_map(char::to_lowercase).eq(right.chars().flat_map(char::to_lowercase))
 }
 

@@ -13,7 +13,7 @@ use sqlx::{AnyPool, SqlSafeStr};
 use super::{Down, Stored};
 
 /// Each stays as it is for ever, once released.
-const MIGRATIONS: [&str; 1] = [include_str!("migrations/1.sql")];
+const MIGRATIONS: [&str; 2] = [include_str!("migrations/1.sql"), include_str!("migrations/2.sql")];
 /// `secure_delete` wipes what a player has asked to have forgotten.
 const SQLITE_SETUP: &str = "PRAGMA journal_mode = WAL; PRAGMA secure_delete = ON";
 

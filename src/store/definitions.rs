@@ -11,7 +11,7 @@ pub(crate) enum Owner {
     Server(u64),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Definition {
     pub name: String,
     /// Has no NUL.
@@ -19,6 +19,8 @@ pub(crate) struct Definition {
     /// Have no spaces.
     pub uses: Vec<String>,
     pub language: i64,
+    /// For a table, whose `source` is only its heading: not 0, and new for each version of its file.
+    pub stamp: i64,
 }
 
 impl Owner {
@@ -44,7 +46,7 @@ impl Store {
     }
 
     pub fn definition(&self, owner: Owner, name: &str) -> Stored<Option<Definition>> {
-        const ONE: &str = "SELECT name, source, uses, language FROM definitions WHERE is_server = $1 AND owner = $2 AND name = $3";
+        const ONE: &str = "SELECT * FROM definitions WHERE is_server = $1 AND owner = $2 AND name = $3";
         let (is_server, owner) = owner.key();
         self.read(async |pool| {
             sqlx::query(ONE)
@@ -57,11 +59,18 @@ impl Store {
         })
     }
 
+    pub fn table_file(&self, owner: Owner, name: &str) -> Stored<Option<String>> {
+        const FILE: &str = "SELECT file FROM table_files WHERE is_server = $1 AND owner = $2 AND name = $3";
+        let (is_server, owner) = owner.key();
+        self.read(async |pool| {
+            sqlx::query_scalar(FILE).bind(is_server).bind(owner).bind(name).fetch_optional(pool).await
+        })
+    }
+
     /// All of an owner's in the order of their names, and the revision to give when changing them.
     pub fn definitions(&self, owner: Owner) -> Stored<(Vec<Definition>, i64)> {
         const REVISION: &str = "SELECT revision FROM owners WHERE is_server = $1 AND owner = $2";
-        const ALL: &str =
-            "SELECT name, source, uses, language FROM definitions WHERE is_server = $1 AND owner = $2";
+        const ALL: &str = "SELECT * FROM definitions WHERE is_server = $1 AND owner = $2";
         let (is_server, owner) = owner.key();
         self.read(async |pool| {
             let revision =
@@ -73,33 +82,40 @@ impl Store {
         })
     }
 
-    /// Saves and forgets all of these, unless the owner's have changed since `revision`. Says whether it did.
+    /// Saves these, each table with its file, and forgets those, unless the owner's have changed since `revision`. Says whether it did.
     pub fn change(
         &self,
         owner: Owner,
         revision: i64,
-        save: &[Definition],
+        save: &[(Definition, Option<&str>)],
         forget: &[String],
     ) -> Stored<bool> {
         const ADVANCE: &str = "INSERT INTO owners VALUES ($1, $2, $3 + 1)
             ON CONFLICT (is_server, owner) DO UPDATE SET revision = $3 + 1 WHERE owners.revision = $3";
         const FORGET: &str = "DELETE FROM definitions WHERE is_server = $1 AND owner = $2 AND name = $3";
-        const SAVE: &str = "INSERT INTO definitions VALUES ($1, $2, $3, $4, $5, $6)";
+        const SAVE: &str = "INSERT INTO definitions VALUES ($1, $2, $3, $4, $5, $6, $7)";
+        const FORGET_FILE: &str = "DELETE FROM table_files WHERE is_server = $1 AND owner = $2 AND name = $3";
+        const SAVE_FILE: &str = "INSERT INTO table_files VALUES ($1, $2, $3, $4)";
         let (is_server, owner) = owner.key();
         let query = |sql| sqlx::query(sql).bind(is_server).bind(owner);
         self.write(Survives::PowerCut, async |store| {
             if query(ADVANCE).bind(revision).execute(&mut *store).await?.rows_affected() == 0 {
                 return Ok(false);
             }
-            for name in forget.iter().chain(save.iter().map(|definition| &definition.name)) {
+            for name in forget.iter().chain(save.iter().map(|(definition, _)| &definition.name)) {
+                query(FORGET_FILE).bind(name).execute(&mut *store).await?;
                 query(FORGET).bind(name).execute(&mut *store).await?;
             }
-            for Definition { name, source, uses, language } in save {
+            for (Definition { name, source, uses, language, stamp }, file) in save {
+                if let Some(file) = file {
+                    query(SAVE_FILE).bind(name).bind(file).execute(&mut *store).await?;
+                }
                 query(SAVE)
                     .bind(name)
                     .bind(language)
                     .bind(uses.join(" "))
                     .bind(source)
+                    .bind(stamp)
                     .execute(&mut *store)
                     .await?;
             }
@@ -109,9 +125,10 @@ impl Store {
 
     /// Deletes all that is kept of a player.
     pub fn forget_player(&self, player: u64) -> Stored<()> {
-        const STEPS: [&str; 5] = [
+        const STEPS: [&str; 6] = [
             "DELETE FROM owners WHERE is_server = 0 AND owner = $1",
             "DELETE FROM definitions WHERE is_server = 0 AND owner = $1",
+            "DELETE FROM table_files WHERE is_server = 0 AND owner = $1",
             "DELETE FROM rolls WHERE player = $1",
             "UPDATE rolls SET master = 0 WHERE master = $1 AND master <> 0",
             "UPDATE channels SET master = 0 WHERE master = $1 AND master <> 0",
@@ -132,5 +149,6 @@ fn definition(row: AnyRow) -> sqlx::Result<Definition> {
         source: row.try_get("source")?,
         uses,
         language: row.try_get("language")?,
+        stamp: row.try_get("stamp")?,
     })
 }

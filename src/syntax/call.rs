@@ -21,8 +21,8 @@ impl<'a> Grammar<'a> {
         if self.is_local(&name.it) && !rest.starts_with('(') {
             return self.node(input, rest, ExprKind::Name(name.it));
         }
-        if let Some((rest, rolls)) = matched(self.saved_rolls(input))? {
-            return Ok((rest, self.saved_term(input, &name, rolls)?));
+        if let Some(saved) = matched(self.saved_term(input))? {
+            return Ok(saved);
         }
         // A phone puts a space after a word that it has completed.
         let needs_arguments = self.is_callable(&name.it) && !self.is_value(&name.it);

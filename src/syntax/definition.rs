@@ -31,6 +31,7 @@ impl<'a> Grammar<'a> {
             .into_iter()
             .flat_map(|(_, later)| later.split(|letter| !is_word_letter(letter)));
         let is_test = self.is_value(&name.it)
+            && !self.vocabulary.is_saved(&name.it)
             && !blanks(&blanks(rest)[1..])
                 .split([';', '\n'])
                 .next()

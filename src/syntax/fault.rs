@@ -118,6 +118,14 @@ impl Fault {
         Fault::new(self.0.code, self.0.message)
     }
 
+    /// For a fault in a file: with its line in words, in place of its mark.
+    pub fn by_line(self, file: &str) -> Fault {
+        let Some(before) = self.0.span.and_then(|span| file.get(..span.start)) else {
+            return self.unplaced();
+        };
+        Fault::new(self.0.code, format!("Line {}: {}", before.split('\n').count(), self.0.message))
+    }
+
     /// Adds an edit to the suggested fix. Edits go from left to right.
     pub fn replacing(mut self, span: Span, with: impl Into<String>) -> Fault {
         self.0.fix.push((span, with.into()));

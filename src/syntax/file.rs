@@ -1,13 +1,15 @@
 //! A file of tables and definitions, and perhaps a game. Each starts at the margin; its other lines are indented.
 
+use std::ops::Range;
+
 use nom::Parser;
 use nom::character::complete::space1;
 
 use super::grammar::Grammar;
 use super::source::Source;
 use super::token::{self, Parsed, keyword};
-use super::tree::File;
-use super::{Fault, Vocabulary};
+use super::tree::{Definition, File};
+use super::{Fault, Span, Vocabulary};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Depth {
@@ -21,6 +23,24 @@ pub(crate) fn parse_file(typed: &str, vocabulary: &dyn Vocabulary, depth: Depth)
     let mut grammar = Grammar::new(&source, vocabulary, true);
     grammar.is_outline = depth == Depth::Outline;
     grammar.finish(grammar.file(source.plain()))
+}
+
+/// A table or a definition in a file.
+pub(crate) struct Item {
+    pub name: String,
+    pub is_hidden: bool,
+    pub place: Range<usize>,
+}
+
+pub(crate) fn items(typed: &str, vocabulary: &dyn Vocabulary) -> Result<Vec<Item>, Fault> {
+    let File { definitions, places, .. } =
+        parse_file(typed, vocabulary, Depth::Outline).map_err(|fault| fault.by_line(typed))?;
+    let item = |(definition, place): (Definition, Span)| Item {
+        name: definition.name.it,
+        is_hidden: definition.hidden,
+        place: place.range(),
+    };
+    Ok(definitions.into_iter().zip(places).map(item).collect())
 }
 
 /// `word` and a space before a name, so that a definition may still be called `word`.
@@ -65,6 +85,7 @@ impl<'a> Grammar<'a> {
             None => self.formula(input, hidden)?,
         };
         file.definitions.push(definition);
+        file.places.push(self.span(item, &item[item.len()..]));
         self.require_end(rest)
     }
 

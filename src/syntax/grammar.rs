@@ -57,7 +57,7 @@ pub(crate) enum SlotKind {
     Pool,
 }
 
-const RESERVED: [&str; 9] = ["let", "in", "if", "then", "else", "and", "or", "not", "vs"];
+pub(super) const RESERVED: [&str; 9] = ["let", "in", "if", "then", "else", "and", "or", "not", "vs"];
 
 pub(super) struct Grammar<'a> {
     pub source: &'a Source<'a>,
@@ -75,6 +75,8 @@ pub(super) struct Grammar<'a> {
     /// The latest place where no short spelling fits. Several rules ask about each place.
     pub unspelled: Cell<&'a str>,
     pub expansion: Cell<Expansion>,
+    /// A saved roll that opens a roll and has been read already, with what follows it.
+    pub saved_ahead: Cell<Option<(&'a str, Expr)>>,
     locals: RefCell<Vec<String>>,
     brackets: Cell<usize>,
     enclosed: Cell<bool>,
@@ -93,6 +95,7 @@ impl<'a> Grammar<'a> {
             likely_spellings: Spelling::likely(vocabulary, source.plain()),
             unspelled: Cell::new(""),
             expansion: Cell::default(),
+            saved_ahead: Cell::new(None),
             locals: RefCell::default(),
             brackets: Cell::new(0),
             enclosed: Cell::new(in_file),

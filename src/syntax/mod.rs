@@ -28,7 +28,9 @@ mod words;
 
 pub(crate) use domain::Domain;
 pub(crate) use fault::{Code, Fault, Span, nearest};
-pub(crate) use file::{Depth, parse_file};
+#[cfg(feature = "bot")]
+pub(crate) use file::Item;
+pub(crate) use file::{Depth, items, parse_file};
 #[cfg(feature = "bot")]
 pub(crate) use game::Example;
 pub(crate) use game::{Game, Tone};
@@ -36,10 +38,12 @@ pub(crate) use grammar::{Slot, SlotKind, Vocabulary};
 pub(crate) use message::parse_message;
 pub(crate) use print::Printed;
 #[cfg(feature = "bot")]
-pub(crate) use saved::text_with_names;
-pub(crate) use saved::{SavedRoll, SavedText, is_spelling, parse_saved, saved_name};
+pub(crate) use saved::possible_names;
+pub(crate) use saved::{SavedRoll, SavedText, is_plain_name, is_spelling, parse_saved, saved_name};
 pub(crate) use spelling::{Spelling, spelled_arguments};
 pub(crate) use sweep::{Sweep, Swept};
+#[cfg(feature = "bot")]
+pub(crate) use table::MAX_ROWS;
 #[cfg(feature = "bot")]
 pub(crate) use token::starts_dice;
 

@@ -1,6 +1,6 @@
 //! What players save: `smite = …` stands for its rolls wherever it is named, and `duel(n) = …` is a definition.
 
-use super::grammar::{Grammar, next_token};
+use super::grammar::{Grammar, RESERVED, next_token};
 use super::message::check_length;
 use super::source::Source;
 use super::token::{self, Parsed, blanks, no_match, starts_dice};
@@ -24,13 +24,12 @@ pub(crate) struct SavedRoll<'v> {
 pub(super) struct Expansion {
     bytes: usize,
     depth: usize,
-    /// Where a saved roll's advantage has been given to the roll that it opens.
-    edge_taken_at: Option<usize>,
 }
 
 pub(crate) enum SavedText {
     Rolls(Vec<Roll>),
-    Definition(Definition),
+    /// A table file has several.
+    Definitions(Vec<Definition>),
 }
 
 /// The name that `typed` opens with, and whether brackets make it a definition's.
@@ -65,21 +64,28 @@ pub(crate) fn parse_saved(
         return grammar.finish(grammar.named_rolls(source.plain())).map(SavedText::Rolls);
     }
     let definition = grammar.formula(grammar.lines(source.plain()), false);
-    grammar.finish(
-        definition.and_then(|(rest, definition)| {
-            Ok((grammar.require_end(rest)?.0, SavedText::Definition(definition)))
-        }),
-    )
+    grammar.finish(definition.and_then(|(rest, definition)| {
+        Ok((grammar.require_end(rest)?.0, SavedText::Definitions(vec![definition])))
+    }))
 }
 
-/// `typed` as the grammar reads it, in small letters, if any word in it could be a saved name.
-pub(crate) fn text_with_names(typed: &str) -> Option<String> {
+/// The words of `typed` that could be saved names, in small letters.
+pub(crate) fn possible_names(typed: &str) -> Vec<String> {
     let source = Source::message(typed);
-    let mut words = source.plain().split(|letter| !token::is_word_letter(letter));
-    // After dice, letters are modifiers.
-    words
-        .any(|word| !starts_dice(word) && !word.bytes().all(|byte| byte.is_ascii_digit()))
-        .then(|| source.plain().to_lowercase())
+    // After dice, letters are modifiers. A repeat may touch a name: `3xsmite`.
+    let words =
+        source.plain().split(|letter| !token::is_word_letter(letter)).filter(|word| !starts_dice(word));
+    let names = words.map(|word| {
+        token::digits(word).map_or(word, |(rest, _)| rest.strip_prefix(['x', 'X']).unwrap_or(rest))
+    });
+    names.filter(|name| !name.is_empty()).map(str::to_lowercase).collect()
+}
+
+/// Whether all of `word` would be read as a name.
+pub(crate) fn is_plain_name(word: &str) -> bool {
+    token::word(word).is_ok_and(|(rest, _)| rest.is_empty())
+        && !starts_dice(word)
+        && !RESERVED.contains(&word)
 }
 
 impl<'a> Grammar<'a> {
@@ -113,7 +119,7 @@ impl<'a> Grammar<'a> {
     }
 
     /// The rolls that the name at `input` stands for.
-    pub fn saved_rolls(&self, input: &'a str) -> Parsed<'a, Vec<Roll>> {
+    fn saved_rolls(&self, input: &'a str) -> Parsed<'a, Vec<Roll>> {
         let (rest, name) = self.name(input)?;
         let is_own = self.is_local(&name.it) || self.is_defined(&name.it);
         let Some(saved) = self.vocabulary.saved_roll(&name.it).filter(|_| !is_own) else { return no_match() };
@@ -126,11 +132,7 @@ impl<'a> Grammar<'a> {
             );
         }
         let outer = self.expansion.get();
-        let inner = Expansion {
-            bytes: outer.bytes + saved.source.len(),
-            depth: outer.depth + 1,
-            edge_taken_at: None,
-        };
+        let inner = Expansion { bytes: outer.bytes + saved.source.len(), depth: outer.depth + 1 };
         if inner.depth > MOST_NESTED {
             let message = format!(
                 "A saved roll cannot use itself, and they nest at most {MOST_NESTED} deep. A definition like `{}() = …` can call itself.",
@@ -158,17 +160,24 @@ impl<'a> Grammar<'a> {
     }
 
     /// A saved roll as a part of another.
-    pub fn saved_term(&self, input: &'a str, name: &Placed<String>, rolls: Vec<Roll>) -> Result<Expr, Fault> {
-        let message = match <[Roll; 1]>::try_from(rolls) {
-            Ok([Roll { repeat: 1, expr, edge, .. }]) => {
-                if edge.is_none() || self.expansion.get().edge_taken_at == Some(self.offset(input)) {
-                    return Ok(expr);
-                }
-                "has advantage or disadvantage, so it has to open its roll. Saved with `2d20kh1` or `2d20kl1`, it could stand anywhere"
+    pub fn saved_term(&self, input: &'a str) -> Parsed<'a, Expr> {
+        if let Some(opening) = self.saved_ahead.take() {
+            return Ok(opening);
+        }
+        let (rest, rolls) = self.saved_rolls(input)?;
+        match <[Roll; 1]>::try_from(rolls) {
+            Ok([Roll { repeat: 1, expr, edge: None, .. }]) => Ok((rest, expr)),
+            Ok([Roll { repeat: 1, .. }]) => {
+                let message = "This has advantage or disadvantage, so it has to open its roll. Saved with `2d20kh1` or `2d20kl1`, it could stand anywhere.";
+                Err(Fault::new(Code::Value, message).at(self.span(input, rest)).into())
             }
-            _ => "is several rolls, so it cannot be part of one",
-        };
-        Err(Fault::new(Code::Value, format!("`{}` {message}.", name.it)).at(name.span))
+            _ => Err(self.several(input, rest).into()),
+        }
+    }
+
+    fn several(&self, input: &str, rest: &str) -> Fault {
+        Fault::new(Code::Value, "This is several rolls, so it cannot be part of one.")
+            .at(self.span(input, rest))
     }
 
     /// A roll that opens with a saved one, and the later rolls of that. Words after it go to the first.
@@ -177,14 +186,19 @@ impl<'a> Grammar<'a> {
         let mut first = later.remove(0);
         let is_several = first.repeat > 1 || !later.is_empty();
         if self.ends_roll(rest)
-            || is_several && !blanks(rest).starts_with(['+', '-', '*', '/', '%', '^', '.'])
+            || is_several
+                && !blanks(rest).starts_with(['+', '-', '*', '/', '%', '^', '.'])
+                && self.times_letter(blanks(rest)).is_err()
         {
             if first.comment.is_none() {
                 first.add_comment(self.source.typed(input, rest));
             }
             return Ok((rest, (first, later)));
         }
-        self.expansion.set(Expansion { edge_taken_at: Some(self.offset(input)), ..self.expansion.get() });
+        if is_several {
+            return Err(self.several(input, rest).into());
+        }
+        self.saved_ahead.set(Some((rest, first.expr)));
         let (rest, expr) = self.opening_expression(input)?;
         Ok((rest, (Roll { repeat: 1, expr, edge: first.edge, comment: None }, later)))
     }

@@ -9,11 +9,18 @@ use super::Span;
 
 const WIDE_FORMS: RangeInclusive<char> = '！'..='～';
 
+/// The bytes of one typed character. Small, since a table file has a million.
+#[derive(Clone, Copy)]
+struct Origin {
+    start: u32,
+    end: u32,
+}
+
 pub(super) struct Source<'a> {
     typed: &'a str,
     plain: Cow<'a, str>,
     /// For each byte of `plain`, the typed character that it came from. Empty if nothing changed.
-    origins: Vec<Span>,
+    origins: Vec<Origin>,
     /// For a saved roll: the place of its name in the message, and which use of a saved roll it is.
     pub used_at: Option<(Span, u32)>,
 }
@@ -44,7 +51,7 @@ impl<'a> Source<'a> {
         Self::from_letters(typed, letters)
     }
 
-    fn from_letters(typed: &'a str, letters: Vec<(char, Span)>) -> Self {
+    fn from_letters(typed: &'a str, letters: Vec<(char, Origin)>) -> Self {
         let plain = letters.iter().map(|&(letter, _)| letter).collect();
         let origins = letters
             .iter()
@@ -68,11 +75,11 @@ impl<'a> Source<'a> {
         if self.origins.is_empty() {
             return Span::new(start, end);
         }
-        let end_before = |at: usize| at.checked_sub(1).map_or(0, |last| self.origins[last].end);
+        let end_before = |at: usize| at.checked_sub(1).map_or(0, |last| self.origins[last].end as usize);
         if start == end {
             Span::new(end_before(start), end_before(start))
         } else {
-            Span::new(self.origins[start].start, end_before(end))
+            Span::new(self.origins[start].start as usize, end_before(end))
         }
     }
 
@@ -82,10 +89,10 @@ impl<'a> Source<'a> {
     }
 }
 
-fn plain_letters(typed: &str) -> Vec<(char, Span)> {
+fn plain_letters(typed: &str) -> Vec<(char, Origin)> {
     let mut letters = Vec::with_capacity(typed.len());
     for (start, letter) in typed.char_indices() {
-        let origin = Span::new(start, start + letter.len_utf8());
+        let origin = Origin { start: start as u32, end: (start + letter.len_utf8()) as u32 };
         let mut push = |plain: &str| letters.extend(plain.chars().map(|plain| (plain, origin)));
         match letter {
             '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}' | '\u{ad}' => {}
@@ -110,7 +117,7 @@ fn plain_letters(typed: &str) -> Vec<(char, Span)> {
     letters
 }
 
-fn unwrap_rolls(letters: &mut Vec<(char, Span)>) {
+fn unwrap_rolls(letters: &mut Vec<(char, Origin)>) {
     let mut opens_roll = true;
     let mut at = 0;
     while let Some(&(letter, _)) = letters.get(at) {
@@ -125,7 +132,7 @@ fn unwrap_rolls(letters: &mut Vec<(char, Span)>) {
 }
 
 /// If quote marks at `at` wrap a roll: how many there are, and where the closing ones start.
-fn wrapping(letters: &[(char, Span)], at: usize) -> Option<(usize, usize)> {
+fn wrapping(letters: &[(char, Origin)], at: usize) -> Option<(usize, usize)> {
     let plain = |from: usize| letters[from..].iter().map(|&(letter, _)| letter);
     let mark = plain(at).next().filter(|mark| "\"'`".contains(*mark))?;
     let marks = plain(at).take_while(|&letter| letter == mark).count();

@@ -2,15 +2,17 @@
 
 use nom::Parser;
 use nom::branch::alt;
-use nom::character::complete::{char, space0, space1};
-use nom::combinator::{map, opt, value};
+use nom::character::complete::{char, digit0, digit1, one_of, space0, space1};
+use nom::combinator::{map, not, opt, value};
 use nom::sequence::preceded;
 
-use super::Fault;
 use super::file::inner_lines;
 use super::grammar::Grammar;
-use super::token::{Parsed, blanks, keyword, matched};
+use super::token::{Parsed, at_word_end, between, blanks, is_word_letter, keyword, matched};
 use super::tree::{Body, Definition, Expr, ExprKind, Placed, Row, RowKey, Table, TextPart};
+use super::{Code, Fault};
+
+pub(crate) const MAX_ROWS: usize = 10_000;
 
 #[derive(Clone, Copy)]
 enum Keys {
@@ -43,6 +45,11 @@ impl<'a> Grammar<'a> {
             .take_while(|_| !self.is_outline)
             .map(|line| self.row(line, keys, columns.len().max(1)).map(|(_, row)| row))
             .collect::<Result<Vec<Row>, _>>()?;
+        if rows.len() > MAX_ROWS {
+            return Err(Fault::new(Code::Limit, "A table can have at most 10,000 rows.")
+                .at(name.span)
+                .into());
+        }
         if rows.is_empty() && !self.is_outline {
             return Err(
                 Fault::syntax(name.span, "This table has no rows. Indent them under its name.").into()
@@ -61,13 +68,13 @@ impl<'a> Grammar<'a> {
             Keys::None => (line, RowKey::Weight(1)),
         };
         let key = Placed { it: key, span: self.span(line, rest) };
-        let mut cells = Vec::new();
+        let (mut cells, label) = (Vec::new(), unescaped(self.source.typed(rest, &rest[rest.len()..]).trim()));
         loop {
             let (after, cell) = self.cell(blanks(rest))?;
             cells.push(cell);
             match after.strip_prefix('|') {
                 Some(next) => rest = next,
-                None if cells.len() == columns => return Ok((after, Row { key, cells })),
+                None if cells.len() == columns => return Ok((after, Row { key, cells, label })),
                 None => {
                     let message = format!("This row has {} cells, and the table has {columns}.", cells.len());
                     return Err(Fault::syntax(self.span(line, after), message).into());
@@ -102,6 +109,33 @@ impl<'a> Grammar<'a> {
         }
     }
 
+    /// The first dice that the words of a cell mention, like `1d4 + 2`, and what follows them.
+    pub fn mentioned_dice(&self, words: &'a str) -> Option<(&'a str, Expr)> {
+        let starts = words
+            .match_indices(['d', 'D'])
+            .map(|(at, _)| words[..at].trim_end_matches(|letter: char| letter.is_ascii_digit()));
+        starts.filter(|before| !before.ends_with(is_word_letter)).find_map(|before| {
+            let input = &words[before.len()..];
+            let dice: Parsed<_> = (digit0, one_of("dD"), digit1).parse(input);
+            let (after, (count, _, sides)) = dice.ok()?;
+            // Not the start of `1,000`, `1.5` or `2d4`.
+            let bonus: Parsed<_> =
+                (space0, one_of("+-*xX"), space0, digit1, not((one_of(",."), digit1))).parse(after);
+            let rest = bonus
+                .ok()
+                .filter(|(rest, (.., digits, ()))| at_word_end(rest) && digits.len() < 10)
+                .map_or(after, |(rest, _)| rest);
+            let is_usual = count.len() < 4
+                && sides.len() < 5
+                && !count.starts_with('0')
+                && !sides.starts_with('0')
+                && at_word_end(rest);
+            let (_, dice) =
+                is_usual.then(|| self.sum(between(input, rest)))?.ok().filter(|(left, _)| left.is_empty())?;
+            Some((rest, dice))
+        })
+    }
+
     /// Text, unless it is just a number or just a roll in braces: then it has that value.
     fn cell(&self, input: &'a str) -> Parsed<'a, Expr> {
         let (rest, mut parts) = self.text_parts(input, '|')?;
@@ -119,4 +153,12 @@ impl<'a> Grammar<'a> {
         };
         self.node(input, rest, kind)
     }
+}
+
+fn unescaped(cells: &str) -> String {
+    let mut letters = cells.chars();
+    std::iter::from_fn(|| {
+        letters.next().and_then(|letter| if letter == '\\' { letters.next() } else { Some(letter) })
+    })
+    .collect()
 }

@@ -131,7 +131,19 @@ impl<'a> Grammar<'a> {
         let mut plain = String::new();
         loop {
             let rest = input.trim_start_matches(|letter| ![end, '\n', '{', '\\'].contains(&letter));
-            plain += self.source.typed(input, rest);
+            let mut words = token::between(input, rest);
+            // In a cell, dice are rolled beside the words: `2d6 (7) wolves`.
+            while end == '|'
+                && let Some((after, dice)) = self.mentioned_dice(words)
+            {
+                plain = plain + self.source.typed(words, after) + " (";
+                parts.extend([
+                    TextPart::Plain(std::mem::replace(&mut plain, ")".to_owned())),
+                    TextPart::Hole(dice),
+                ]);
+                words = after;
+            }
+            plain += self.source.typed(words, rest);
             if let Some(escaped) = rest.strip_prefix('\\') {
                 let length =
                     escaped.chars().next().filter(|&letter| letter != '\n').map_or(0, char::len_utf8);

@@ -241,6 +241,8 @@ pub(crate) struct Table {
 pub(crate) struct Row {
     pub key: Placed<RowKey>,
     pub cells: Vec<Expr>,
+    /// Its cells as they are written, without escapes.
+    pub label: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -252,6 +254,8 @@ pub(crate) enum RowKey {
 #[derive(Debug, Default)]
 pub(crate) struct File {
     pub definitions: Vec<Definition>,
+    /// Where each of them stands.
+    pub places: Vec<Span>,
     pub game: Option<Game>,
 }
 

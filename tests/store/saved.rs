@@ -149,7 +149,7 @@ fn there_is_room_for_two_hundred() {
 fn a_later_name_never_changes_what_is_saved() {
     let (database, mut prompt) = with_saved(&["blessed = 1d1 + 4 (bless)", "bless = 100"]);
     database.execute(
-        "INSERT INTO definitions VALUES (0, 0, 'pbta', 1, '', 'pbta = 1'), (0, 0, 'most', 1, '', 'most(n) = n + 1'),
+        "INSERT INTO definitions (is_server, owner, name, language, uses, source) VALUES (0, 0, 'pbta', 1, '', 'pbta = 1'), (0, 0, 'most', 1, '', 'most(n) = n + 1'),
             (0, 0, 'sr5', 1, '', 'sr5 = 3'), (0, 0, 'all', 1, '@most @pbta @sr5', 'all = most(pbta) * sr5'),
             (0, 0, 'rest', 1, '', 'rest = 7 (rouse) and 1 # vtm7'), (0, 0, 'future', 2, '', 'future = 1')",
     );

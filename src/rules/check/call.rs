@@ -115,10 +115,7 @@ impl<'a> Checker<'a> {
         {
             return Err(refuse(format!("needs `{}`", slot.name), span));
         }
-        let entry = signature.index.checked_sub(self.sight.library.shelf.definitions);
-        self.saved.extend(
-            entry.filter(|&entry| entry < self.sight.library.saved.len()).map(|entry| (entry, Some(span))),
-        );
+        self.saved.extend(self.sight.library.entry_with(signature.index).map(|entry| (entry, Some(span))));
         self.games.extend(signature.game.filter(|game| self.is_typed && !self.games.contains(game)));
         Ok(Kind::Call { definition: signature.index, arguments })
     }
@@ -133,7 +130,7 @@ impl<'a> Checker<'a> {
         let library = self.sight.library;
         self.own
             .values()
-            .chain(library.saved.iter().map(|entry| &entry.signature))
+            .chain(library.saved.iter().flat_map(|entry| entry.own.values()))
             .chain(library.shelf.names.values())
             .chain(&library.shelf.spelled)
             .find(|known| known.index == definition)

@@ -46,22 +46,22 @@ pub(in crate::rules) fn check_file(file: &File, own: &Names, sight: Sight) -> Re
 
 /// With `is_typed`, faults have their places in the saved text.
 pub(in crate::rules) fn check_saved(text: SavedText, sight: Sight, is_typed: bool) -> Result<Checked, Fault> {
-    let mut used = Vec::new();
-    let definition = match text {
-        SavedText::Definition(definition) => {
-            let mut checker = Checker::new(sight, &NO_NAMES, is_typed);
-            let definition = checker.definition(&definition)?;
-            used = checker.saved;
-            Some(definition)
+    let (mut definitions, mut used) = (Vec::new(), Vec::new());
+    match text {
+        SavedText::Definitions(typed) => {
+            for definition in &typed {
+                let mut checker = Checker::new(sight, &NO_NAMES, is_typed);
+                definitions.push(checker.definition(definition)?);
+                used.append(&mut checker.saved);
+            }
         }
         SavedText::Rolls(rolls) => {
             for roll in rolls {
                 Checker::new(sight, &NO_NAMES, true).roll(Arc::new(roll), false, &mut used)?;
             }
-            None
         }
-    };
-    Ok(Checked { definition, entries: used.into_iter().map(|(entry, _)| entry).collect() })
+    }
+    Ok(Checked { definitions, entries: used.into_iter().map(|(entry, _)| entry).collect() })
 }
 
 impl Shelf {
@@ -181,9 +181,8 @@ impl Checker<'_> {
     }
 
     fn table(&mut self, name: &Placed<String>, typed: &tree::Table) -> Result<Definition, Fault> {
-        let options = Table::parameters(std::iter::empty(), true);
         if let Some(column) =
-            typed.columns.iter().find(|column| options.iter().any(|(option, _)| *option == column.it))
+            typed.columns.iter().find(|column| Table::options().any(|option| option == column.it))
         {
             let message = format!("`{}` is an option of every draw, so it cannot name a column.", column.it);
             return Err(Fault::new(Code::UnknownName, message).at(column.span));
@@ -200,11 +199,19 @@ impl Checker<'_> {
             } else {
                 self.node(Kind::Build(Builder::Record(names.clone()), cells), row.key.span)
             };
-            rows.push(Row { key: row.key.it, plain_cells, value });
+            rows.push(Row { key: row.key.it, plain_cells, value, label: row.label.as_str().into() });
         }
         let table = Table {
             name: name.it.clone(),
             columns: typed.columns.iter().map(|column| column.it.clone()).collect(),
+            picked_by: match &typed.dice {
+                Some(dice) if let Some(sides) = dice.to_string().strip_prefix("1d") => format!("d{sides}"),
+                Some(dice) => dice.to_string(),
+                None if typed.rows.iter().any(|row| row.key.it != RowKey::Weight(1)) => {
+                    "by weight".to_owned()
+                }
+                None => format!("d{}", typed.rows.len()),
+            },
             dice: typed.dice.as_ref().map(|dice| self.total(dice)).transpose()?,
             rows,
         };

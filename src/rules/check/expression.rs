@@ -121,6 +121,20 @@ impl Checker<'_> {
             Binary::Compare(comparator) => Operator::Compare(comparator),
             Binary::Versus => Operator::Compare(Comparator::GreaterOrEqual),
         };
+        let is_saved_test = |side: &Expr| {
+            matches!(*side.kind, ExprKind::Saved(..))
+                && matches!(
+                    *side.spelled_out().kind,
+                    ExprKind::Binary(Binary::Versus | Binary::Compare(_), ..)
+                )
+        };
+        if matches!(binary, Binary::Add | Binary::Subtract | Binary::Versus)
+            && is_saved_test(left)
+            && !is_saved_test(right)
+        {
+            let message = "This has a target already, so it is only 1 or 0. Save it without the target, or put it in brackets to use that number.";
+            return Err(Fault::new(Code::Value, message).at(left.span));
+        }
         let mut left_node = self.total(left)?;
         if matches!(binary, Binary::Add | Binary::Subtract)
             && let Some(number) = self.known_number(right)

@@ -6,10 +6,12 @@ use crate::rules::operator::{Operator, Rounding};
 use crate::rules::program::{Kind, Node, Part};
 use crate::rules::reading::Reading;
 use crate::rules::term::Modifiers;
-use crate::rules::text::Builder;
+use crate::rules::text::{Builder, folded};
 use crate::rules::value::Want;
 use crate::syntax::tree::{Argument, ArgumentForm, Comparator, Expr, ExprKind, ModifierKind, Selection};
 use crate::syntax::{Code, Fault, Span};
+
+const LONGEST_SOUGHT: usize = 100;
 
 pub(in crate::rules) struct Function {
     pub name: &'static str,
@@ -35,6 +37,7 @@ enum Does {
     Abs,
     Round(Rounding),
     Text(Builder),
+    Has,
     Show,
 }
 
@@ -42,7 +45,7 @@ const fn function(name: &'static str, example: &'static str, does: Does) -> Func
     Function { name, example, does }
 }
 
-pub(super) static FUNCTIONS: [Function; 34] = [
+pub(super) static FUNCTIONS: [Function; 37] = [
     function("pool", "pool(3d12, 4d10)", Does::Pool),
     function("times", "times(6, 4d6kh3)", Does::Times),
     function("each", "each(4d6, x -> x * 2)", Does::Each),
@@ -73,6 +76,9 @@ pub(super) static FUNCTIONS: [Function; 34] = [
     function("an", "an(\"owl\")", Does::Text(Builder::Article)),
     function("streak", "streak(\"wynn\")", Does::Text(Builder::Streak)),
     function("occurs", "occurs(\"wynn\", \"n\")", Does::Text(Builder::Occurrences)),
+    function("has", "has(road, \"wolves\")", Does::Has),
+    function("lower", "lower(\"Wynn\")", Does::Text(Builder::Lower)),
+    function("replace", "replace(\"wulf\", \"u\", \"o\")", Does::Text(Builder::Replace)),
     function("plural", "plural(1d4, \"wolf\", \"wolves\")", Does::Text(Builder::Plural)),
     function("signed", "signed(1d6 - 3)", Does::Text(Builder::Signed)),
     function("refuse", "refuse(\"Too few dice.\")", Does::Text(Builder::Refuse)),
@@ -176,10 +182,24 @@ impl Checker<'_> {
                 self.rounding = outer;
                 return value;
             }
-            (Does::Text(builder), _, []) if builder.takes().contains(&plain) => Kind::Build(
+            (Does::Text(builder), _, []) if builder.takes(plain) => Kind::Build(
                 builder.clone(),
                 values.iter().map(|value| self.total(value)).collect::<Result<_, _>>()?,
             ),
+            (Does::Has, [text, words], []) => match &*self.total(words)?.kind {
+                Kind::Constant(words)
+                    if (1..=LONGEST_SOUGHT).contains(&words.to_string().chars().count()) =>
+                {
+                    Kind::Has(self.total(text)?, folded(&words.to_string()).into())
+                }
+                _ => {
+                    return Err(Fault::new(
+                        Code::Argument,
+                        "`has` looks for 1 to 100 characters, written out in quotes.",
+                    )
+                    .at(words.span));
+                }
+            },
             (Does::Show, [value], parts) => {
                 let value = self.expression(value, want)?;
                 Kind::Shown(value, parts.iter().map(|part| self.shown_part(part)).collect::<Result<_, _>>()?)

@@ -65,7 +65,7 @@ pub(crate) fn compile_given(
     }
     drop(values);
     let saved = library.require(saved)?;
-    Ok(Program { library, definitions, rolls, sweep: message.sweep, saved })
+    Ok(Program { library, definitions, rolls, sweep: message.sweep, saved, is_by_row: false })
 }
 
 struct Checker<'a> {

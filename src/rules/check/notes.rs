@@ -65,6 +65,17 @@ impl Checker<'_> {
                 .filter(|word| !word.is_empty())
                 .collect();
             let has = |known: &[&str]| words.iter().any(|word| known.contains(word));
+            let is_own_name =
+                matches!(*roll.expr.kind, ExprKind::Saved(entry, _) if library.saved(entry).name == text);
+            let saved = text
+                .split(|letter: char| !letter.is_alphanumeric() && letter != '_')
+                .find(|word| self.sight.entry(word).is_some());
+            // A saved text's own comments are not the player's slip.
+            if let Some(name) = saved.filter(|_| {
+                !is_own_name && (words.len() == 1 || !matches!(*roll.expr.kind, ExprKind::Saved(..)))
+            }) {
+                self.note(|| format!("{name} is only a word here, and not your saved roll"));
+            }
             if roll.edge.is_none()
                 && has(&["adv", "advantage", "dis", "disadv", "disadvantage"])
                 && !has(&["no", "not", "without"])
@@ -97,7 +108,7 @@ impl Checker<'_> {
 
     pub fn note_comparison(&mut self, whole: &Expr, comparator: Comparator, left: &Node, right: &Node) {
         let ExprKind::Binary(operator, dice, target) = &*whole.kind else { return };
-        let is_several = match &*dice.kind {
+        let is_several = match &*dice.spelled_out().kind {
             ExprKind::Dice { count, .. } => count.literal() != Some(1),
             kind => matches!(kind, ExprKind::Group(_) | ExprKind::Braces(_)),
         };

@@ -1,0 +1,67 @@
+//! The library for one request: what is built in, and whatever saved texts it names.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use super::Campaign;
+use super::campaign::loaded;
+use crate::rules::Library;
+use crate::store::{Definition, Owner};
+use crate::syntax::{Code, Fault, possible_names};
+
+/// Of table files, for one request and for all that are kept. Checked, they take some ten times that.
+const MOST_BYTES: usize = 4 << 20;
+const MOST_KEPT: usize = 256;
+
+/// The latest libraries that have tables, since those take long to read.
+#[derive(Default)]
+pub(crate) struct Libraries(Mutex<VecDeque<Kept>>);
+
+struct Kept {
+    key: (Vec<(Owner, Definition)>, Vec<String>),
+    library: Arc<Library>,
+    bytes: usize,
+}
+
+impl Campaign<'_> {
+    /// `None` if the store is down.
+    pub(super) fn library(&self, text: &str, built_in: &Arc<Library>) -> Result<Option<Arc<Library>>, Fault> {
+        let words = possible_names(text);
+        if words.is_empty() || self.store.is_missing() {
+            return Ok(Some(built_in.clone()));
+        }
+        let Ok(mut others) = self.store.names(self.player, self.server) else { return Ok(None) };
+        let mut wanted: Vec<_> = others.extract_if(.., |(_, name)| words.contains(name)).collect();
+        let mut found = Vec::new();
+        while let Some((owner, name)) = wanted.pop() {
+            let Some(stored) = self.store.definition(owner, &name)? else { continue };
+            let saved = loaded(owner, stored.clone());
+            wanted
+                .extend(others.extract_if(.., |(_, name)| saved.saved_names_used().any(|used| used == name)));
+            found.push((owner, stored));
+        }
+        let key = (found, others.into_iter().map(|(_, name)| name).collect());
+        let lock = || self.libraries.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(kept) = lock().iter().find(|kept| kept.key == key) {
+            return Ok(Some(kept.library.clone()));
+        }
+        let (mut saved, mut bytes) = (Vec::new(), 0);
+        for (owner, stored) in &key.0 {
+            let whole = self.whole(loaded(*owner, stored.clone()))?;
+            bytes += whole.source.len();
+            if bytes > MOST_BYTES {
+                return Err(Fault::new(Code::Limit, "One message can use at most 4 MB of tables."));
+            }
+            saved.push(whole);
+        }
+        let library = Arc::new(built_in.with_saved(saved, key.1.clone()));
+        if key.0.iter().any(|(_, stored)| stored.stamp != 0) {
+            let mut all = lock();
+            all.push_front(Kept { key, library: library.clone(), bytes });
+            while all.len() > MOST_KEPT || all.iter().map(|kept| kept.bytes).sum::<usize>() > MOST_BYTES {
+                all.pop_back();
+            }
+        }
+        Ok(Some(library))
+    }
+}

@@ -1,0 +1,87 @@
+//! `table add` and `table replace`
+
+use std::sync::Arc;
+
+use super::read::{in_draft, report};
+use super::{Opening, opening, verb};
+use crate::commands::question::Words;
+use crate::commands::saved::{change, owner};
+use crate::commands::{Campaign, Outside, Reply, Upload};
+use crate::import::{Origin, import};
+use crate::report::markup::Line;
+use crate::syntax::{Code, Fault, is_plain_name};
+
+pub(super) fn run(text: &str, outside: Outside) -> Result<Reply, Fault> {
+    let (campaign, Opening { verb: asked, is_server, words }) = (outside.campaign()?, opening(text));
+    let owner = owner(is_server, campaign)?;
+    let (name, file) = name_and_file(words, campaign)?;
+    change(owner, campaign, &outside.library, |holding| {
+        let imported = import(
+            &file.bytes,
+            Origin { file_name: &file.name, name: name.as_deref(), library: &holding.library() },
+        )?;
+        let mut places = Vec::new();
+        for draft in &imported.tables {
+            if verb(&draft.name).is_some() {
+                return Err(Fault::new(
+                    Code::UnknownName,
+                    format!("`!table` uses the word `{}`, so give it another name.", draft.name),
+                ));
+            }
+            let (place, old) = holding.put(holding.draft_table(&draft.name, &draft.source)?)?;
+            if asked != "replace"
+                && old
+                    .map(|old| campaign.whole(old))
+                    .transpose()?
+                    .is_some_and(|old| old.source != draft.source)
+            {
+                return Err(Fault::new(
+                    Code::Argument,
+                    format!("There is a table `{}` already. `!table replace` overwrites it.", draft.name),
+                ));
+            }
+            places.push(place);
+        }
+        let library = Arc::new(holding.library());
+        for (draft, &place) in imported.tables.iter().zip(&places) {
+            holding.own[place] = library.finished(place).map_err(|fault| in_draft(fault, draft))?;
+        }
+        report(
+            &imported,
+            &library,
+            &places,
+            Line::default().strong(if is_server { "Added for everyone here" } else { "Added" }),
+        )
+    })
+}
+
+/// A file can do without a name, and then its titles give the names.
+fn name_and_file(mut words: Words, campaign: &Campaign) -> Result<(Option<String>, Upload), Fault> {
+    if !campaign.host.is_chat()
+        && let Some(file) = campaign.host.file(words.rest())?
+    {
+        return Ok((None, file));
+    }
+    let name = words.take(|word| is_plain_name(word).then(|| word.to_owned()));
+    let unfenced = words.rest().trim_end().strip_prefix("```").and_then(|code| code.strip_suffix("```"));
+    // The rest of a fence's line names a language.
+    let pasted = unfenced.map_or(words.rest(), |code| {
+        code.split_once('\n')
+            .filter(|(first, _)| first.bytes().all(|byte| byte.is_ascii_lowercase()))
+            .map_or(code, |(_, rest)| rest)
+    });
+    match (campaign.host.file(pasted)?, name) {
+        (Some(_), _) if campaign.host.is_chat() && !pasted.is_empty() => {
+            Err(words.refuse("With a file, give only a name of one word, like `forest_road`."))
+        }
+        (Some(file), name) => Ok((name, file)),
+        (None, None) => Err(words.refuse("A name of one word comes first, as in `!table add forest_road`.")),
+        (None, name) if pasted.contains(['\n', ';', ',', '|']) => {
+            Ok((name, Upload { name: String::new(), bytes: pasted.into() }))
+        }
+        _ if campaign.host.is_chat() => {
+            Err(words.refuse("Put the rows on the lines below, or with `;` between them, or attach a file."))
+        }
+        _ => Err(words.refuse("Give a file that exists, or rows with `;` between them.")),
+    }
+}

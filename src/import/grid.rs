@@ -1,0 +1,397 @@
+//! Rows of cells, from a spreadsheet or a page: which is the header, and which column picks a row.
+
+use super::key::{DASHES, Die, Range, is_date};
+use super::naming::slug;
+use super::sheet::{Key, Row, Sheet, cell};
+use super::{Warnings, refusal};
+use crate::rules::table::Table;
+use crate::syntax::{Fault, is_plain_name};
+
+const MOST_COLUMNS: usize = 64;
+/// A date that has lost its format is one of these.
+const DAYS_SINCE_1900: std::ops::Range<i64> = 36_000..60_000;
+const ROLL_WORDS: [&str; 10] = ["roll", "rolls", "range", "die", "dice", "d", "no", "nr", "index", "total"];
+const WEIGHT_WORDS: [&str; 7] =
+    ["weight", "weights", "chance", "odds", "probability", "frequency", "percent"];
+const RESULT_WORDS: [&str; 11] = [
+    "result",
+    "results",
+    "item",
+    "name",
+    "text",
+    "entry",
+    "description",
+    "encounter",
+    "effect",
+    "outcome",
+    "value",
+];
+const BOUND_WORDS: [[&str; 2]; 3] = [["min", "max"], ["from", "to"], ["low", "high"]];
+
+#[derive(Clone)]
+pub(super) struct Record {
+    pub line: usize,
+    pub cells: Vec<String>,
+}
+
+struct Grid {
+    header: Option<Record>,
+    rows: Vec<Record>,
+    width: usize,
+}
+
+impl Record {
+    fn cell(&self, column: usize) -> &str {
+        self.cells.get(column).map_or("", |cell| cell)
+    }
+
+    fn filled(&self) -> usize {
+        self.cells.iter().filter(|cell| !cell.is_empty()).count()
+    }
+}
+
+fn is_one_of(words: &[&str], cell: &str) -> bool {
+    slug(cell).split('_').next().is_some_and(|first| words.contains(&first))
+}
+
+pub(super) fn is_header_word(cell: &str) -> bool {
+    RESULT_WORDS.contains(&&*slug(cell))
+}
+
+fn is_blank(cell: &str) -> bool {
+    cell.chars().all(|letter| DASHES.contains(&letter))
+}
+
+/// A weight in millionths: `3`, `12.5%`, `0,25`.
+fn weight(cell: &str) -> Option<u64> {
+    let number = cell.trim_end_matches(['%', ' ', '\u{a0}']);
+    let is_plain = number.chars().all(|letter| letter.is_ascii_digit() || ".,".contains(letter));
+    number
+        .replace(',', ".")
+        .parse::<f64>()
+        .ok()
+        .filter(|&weight| is_plain && weight < 1e9)
+        .map(|weight| (weight * 1e6).round() as u64)
+}
+
+fn is_key(cell: &str) -> bool {
+    Range::of(cell).is_some() || weight(cell).is_some() || is_date(cell)
+}
+
+/// Whether most of a column's cells could pick a row.
+fn is_numeric(records: &[Record], column: usize) -> bool {
+    let filled = records.iter().map(|record| record.cell(column)).filter(|cell| !is_blank(cell));
+    let keys = filled.clone().filter(|cell| is_key(cell)).count();
+    keys > 0 && 2 * keys >= filled.count()
+}
+
+pub(super) fn has_keys(records: &[Record]) -> bool {
+    let is_full = |column| {
+        2 * records.iter().filter(|record| record.filled() > 1 && is_key(record.cell(column))).count()
+            >= records.len()
+    };
+    (0..MOST_COLUMNS.min(records.iter().map(|record| record.cells.len()).max().unwrap_or(0))).any(is_full)
+}
+
+/// Whether all but a title have as many cells.
+pub(super) fn is_even(records: &[Record]) -> bool {
+    let rows = &records[records.iter().take_while(|record| record.cells.len() == 1).count()..];
+    rows.iter().all(|record| record.cells.len() == rows[0].cells.len())
+}
+
+/// With `has_header`, the first row that is not empty is one, unless it plainly is not.
+pub(super) fn sheets(
+    mut records: Vec<Record>,
+    title: String,
+    has_header: bool,
+    warnings: &mut Warnings,
+) -> Result<Vec<Sheet>, Fault> {
+    records.retain(|record| record.filled() > 0);
+    let Some(widest) = records.iter().max_by_key(|record| record.cells.len()) else { return Ok(Vec::new()) };
+    let used = |column: &usize| records.iter().any(|record| !record.cell(*column).is_empty());
+    let columns: Vec<usize> = (0..widest.cells.len().min(1_024)).filter(used).collect();
+    if columns.len() > MOST_COLUMNS || widest.cells.iter().skip(1_024).any(|cell| !cell.is_empty()) {
+        return Err(refusal(widest.line, format!("a table can have at most {MOST_COLUMNS} columns.")));
+    }
+    for record in &mut records {
+        record.cells = columns.iter().filter_map(|&column| record.cells.get(column).cloned()).collect();
+    }
+    let width = columns.len();
+    let numeric: Vec<usize> = (0..width).filter(|&column| is_numeric(&records, column)).collect();
+    let is_row = |record: &Record| {
+        record.filled() >= width.min(2)
+            && (numeric.is_empty() || numeric.iter().any(|&column| is_key(record.cell(column))))
+    };
+    let mut rows = records.split_off(records.iter().position(is_row).unwrap_or(0));
+    if numeric.is_empty() && rows.len() > 1 {
+        if has_header || rows[0].cells.iter().any(|cell| is_header_word(cell)) {
+            records.push(rows.remove(0));
+        } else {
+            warnings.push(format!(
+                "Line {}: read as a row. If it is a header, call a column `Result`.",
+                rows[0].line
+            ));
+        }
+    }
+    let header = records.pop_if(|record| {
+        record.filled() > 1 || record.cells.len() > 1 && record.cell(0).is_empty() || width == 1
+    });
+    rows.retain(|row| header.as_ref().is_none_or(|header| header.cells != row.cells));
+    let titles: Vec<_> = [title]
+        .into_iter()
+        .chain(records.iter().map(|record| record.cells.join(" ")))
+        .map(|title| Die::among(&title))
+        .collect();
+    let die = titles.iter().rev().find_map(|(die, _)| die.clone());
+    let title =
+        titles.into_iter().map(|(_, title)| title).find(|title| !title.is_empty()).unwrap_or_default();
+    let mut grid = Grid { header, rows, width };
+    grid.stack();
+    grid.join_bounds();
+    let mut sheets = grid.sheets(warnings)?;
+    let is_alone = sheets.len() == 1;
+    for sheet in &mut sheets {
+        sheet.die = sheet.die.take().or(die.clone());
+        sheet.title = if is_alone && !title.is_empty() {
+            title.clone()
+        } else {
+            format!("{title} {}", sheet.title).trim().to_owned()
+        };
+    }
+    Ok(sheets)
+}
+
+impl Grid {
+    fn heading(&self, column: usize) -> &str {
+        self.header.as_ref().map_or("", |header| header.cell(column))
+    }
+
+    /// A long table is often printed in halves, side by side.
+    fn stack(&mut self) {
+        let repeats = |&period: &usize| {
+            self.width.is_multiple_of(period)
+                && (period..self.width).all(|column| self.heading(column) == self.heading(column - period))
+        };
+        let Some(period) = (2..self.width).find(repeats).filter(|_| self.header.is_some()) else { return };
+        let part = |first: usize| {
+            self.rows.iter().map(move |row| Record {
+                line: row.line,
+                cells: row.cells.iter().skip(first).take(period).cloned().collect(),
+            })
+        };
+        self.rows = (0..self.width)
+            .step_by(period)
+            .flat_map(part)
+            .filter(|row| !row.cells.iter().all(|cell| is_blank(cell)))
+            .collect();
+        self.width = period;
+    }
+
+    /// Columns `Min` and `Max` are one range.
+    fn join_bounds(&mut self) {
+        let are_bounds = |&column: &usize| {
+            BOUND_WORDS.iter().any(|[low, high]| {
+                is_one_of(&[low], self.heading(column - 1)) && is_one_of(&[high], self.heading(column))
+            }) && is_numeric(&self.rows, column)
+        };
+        let (Some(column), Some(header)) = ((1..self.width).find(are_bounds), &mut self.header) else {
+            return;
+        };
+        header.cells.splice(column - 1..=column, ["Roll".to_owned()]);
+        for row in self.rows.iter_mut().filter(|row| row.cells.len() > column) {
+            let high = row.cells.remove(column);
+            row.cells[column - 1] += &if high.is_empty() { high } else { format!("-{high}") };
+        }
+        self.width -= 1;
+    }
+
+    fn ranges(&self, column: usize) -> Vec<Range> {
+        self.rows.iter().filter_map(|row| Range::of(row.cell(column))).collect()
+    }
+
+    /// Whether its numbers mostly follow one another, in any order of the rows.
+    fn is_sequence(&self, column: usize) -> bool {
+        let mut ranges = self.ranges(column);
+        ranges.sort_by_key(|range| range.low);
+        let [following, same] = [Range::follows, |one: Range, other: Range| one.low == other.low]
+            .map(|test| ranges.windows(2).filter(|pair| test(pair[1], pair[0])).count());
+        let has_spans = ranges.iter().any(|range| !range.is_single());
+        let has_dates = self.rows.iter().any(|row| is_date(row.cell(column)));
+        same == 0
+            && (has_spans
+                || has_dates
+                || 4 * following + 4 > 3 * ranges.len()
+                    && ranges.first().is_some_and(|first| first.low <= 11))
+    }
+
+    fn sheets(&self, warnings: &mut Warnings) -> Result<Vec<Sheet>, Fault> {
+        let numeric: Vec<usize> =
+            (0..self.width).filter(|&column| self.width > 1 && is_numeric(&self.rows, column)).collect();
+        let find = |test: &dyn Fn(usize) -> bool| {
+            numeric.iter().copied().filter(|&column| test(column)).collect::<Vec<_>>()
+        };
+        let by_heading = find(&|column| {
+            Die::among(self.heading(column)).0.is_some()
+                || is_one_of(&ROLL_WORDS, self.heading(column))
+                || self.heading(column) == "#"
+        });
+        let weights = find(&|column| {
+            is_one_of(&WEIGHT_WORDS, self.heading(column))
+                || self.heading(column) == "%"
+                || self.rows.iter().any(|row| row.cell(column).ends_with('%'))
+        });
+        let is_spanned = |column: usize| self.ranges(column).iter().any(|range| !range.is_single());
+        let (sequences, spanned) = (
+            find(&|column| self.is_sequence(column)),
+            find(&|column| self.is_sequence(column) && is_spanned(column)),
+        );
+        let is_only_a_count =
+            |column: usize| Die::among(self.heading(column)).0.is_none() && !is_spanned(column);
+        let keys = match (&by_heading[..], &weights[..], &sequences[..], &numeric[..]) {
+            // Beside weights, plain numbers in a column such as `No.` only count the rows.
+            (_, &[column, ..], ..)
+                if spanned.is_empty()
+                    && by_heading.iter().all(|&column| {
+                        is_only_a_count(column) && !is_one_of(&ROLL_WORDS[..5], self.heading(column))
+                    }) =>
+            {
+                return Ok(vec![self.weighted(Some(column))?]);
+            }
+            ([_, ..], ..) => by_heading,
+            _ if spanned.len() > 1 && self.header.is_some() => spanned,
+            (_, _, [first, ..], _) => vec![*spanned.first().unwrap_or(first)],
+            (.., &[column, ..]) if self.heading(column).is_empty() || is_spanned(column) && column == 0 => {
+                let (ranges, line) = (self.ranges(column), self.rows[0].line);
+                if is_spanned(column) {
+                    vec![column]
+                } else if ranges.is_sorted_by(|one, next| one.high < next.low) && ranges.len() > 1 {
+                    return Err(refusal(
+                        line,
+                        "these numbers could be rolls or weights. Head their column `Roll` or `Weight`.",
+                    ));
+                } else {
+                    warnings.push(format!("Line {line}: the numbers are read as weights."));
+                    return Ok(vec![self.weighted(Some(column))?]);
+                }
+            }
+            _ => return Ok(vec![self.weighted(None)?]),
+        };
+        keys.iter().map(|&column| self.ranged(column, &keys)).collect()
+    }
+
+    /// A sheet without rows, and the columns of its results.
+    fn outline(&self, keys: &[usize]) -> (Sheet, Vec<usize>) {
+        let results: Vec<usize> = (0..self.width).filter(|column| !keys.contains(column)).collect();
+        let mut columns: Vec<String> = Vec::new();
+        for &column in results.iter().filter(|&&column| !self.heading(column).is_empty()) {
+            let name = slug(self.heading(column));
+            let is_fit = is_plain_name(&name)
+                && !columns.contains(&name)
+                && Table::options().all(|option| option != name);
+            columns.push(if is_fit {
+                name
+            } else {
+                format!("column_{}_{name}", column + 1).trim_end_matches('_').to_owned()
+            });
+        }
+        let title = results
+            .first()
+            .map(|&column| self.heading(column))
+            .filter(|heading| !is_header_word(heading))
+            .unwrap_or_default();
+        (Sheet { title: title.to_owned(), columns, ..Sheet::default() }, results)
+    }
+
+    /// Cells under no heading belong to the one before them.
+    fn cells(&self, row: &Record, results: &[usize]) -> Vec<String> {
+        let mut cells: Vec<Vec<&str>> = vec![Vec::new()];
+        let mut headed = 0;
+        for &column in results {
+            headed += usize::from(!self.heading(column).is_empty());
+            cells.resize(headed.max(1), Vec::new());
+            cells[headed.max(1) - 1].extend(Some(row.cell(column)).filter(|cell| !cell.is_empty()));
+        }
+        cells.iter().map(|parts| cell(&parts.join(", "))).collect()
+    }
+
+    fn ranged(&self, column: usize, keys: &[usize]) -> Result<Sheet, Fault> {
+        let ((mut sheet, results), (die, name)) = (self.outline(keys), Die::among(self.heading(column)));
+        sheet.die = die;
+        if keys.len() > 1 {
+            sheet.title = name;
+        }
+        let highest = self
+            .ranges(column)
+            .iter()
+            .map(|range| range.low)
+            .filter(|low| !DAYS_SINCE_1900.contains(low))
+            .max();
+        for row in &self.rows {
+            let key = row.cell(column);
+            match Range::of(key) {
+                _ if is_blank(key) && keys.len() > 1 => {}
+                Some(range)
+                    if !(range.is_single()
+                        && DAYS_SINCE_1900.contains(&range.low)
+                        && highest < Some(1_001)) =>
+                {
+                    sheet.rows.push(Row {
+                        line: row.line,
+                        key: Key::Range(range),
+                        cells: self.cells(row, &results),
+                    });
+                }
+                found if found.is_some() || is_date(key) => {
+                    let message = format!(
+                        "`{key}` looks like a range that a spreadsheet has turned into a date. Format the column as text, and type it again."
+                    );
+                    return Err(refusal(row.line, message));
+                }
+                _ if key.is_empty() => {
+                    return Err(refusal(
+                        row.line,
+                        "this row has no roll. Give it one, or join it to the row above.",
+                    ));
+                }
+                _ => return Err(refusal(row.line, format!("`{key}` is no roll, like `3`, `1-4` or `5+`."))),
+            }
+        }
+        Ok(sheet)
+    }
+
+    fn weighted(&self, column: Option<usize>) -> Result<Sheet, Fault> {
+        let counts = (0..self.width).filter(|&other| {
+            column.is_some() && is_one_of(&ROLL_WORDS, self.heading(other)) && is_numeric(&self.rows, other)
+        });
+        let (mut sheet, results) = self.outline(&counts.chain(column).collect::<Vec<_>>());
+        let mut weights = Vec::new();
+        for row in &self.rows {
+            let text = column.map_or("1", |column| row.cell(column));
+            if text.rsplit_once(',').is_some_and(|(whole, part)| part.len() == 3 && whole != "0") {
+                return Err(refusal(
+                    row.line,
+                    format!("`{text}` could be thousands or a decimal. Write it without the comma."),
+                ));
+            }
+            weights.push(
+                weight(text).ok_or_else(|| {
+                    refusal(row.line, format!("`{text}` is no weight, like `3` or `12.5%`."))
+                })?,
+            );
+        }
+        let unit = (0..=6)
+            .rev()
+            .map(|places| 10_u64.pow(places))
+            .find(|unit| weights.iter().all(|weight| weight % unit == 0))
+            .unwrap_or(1);
+        let rows = self.rows.iter().zip(weights).filter(|&(_, weight)| weight > 0);
+        sheet.rows = rows
+            .map(|(row, weight)| Row {
+                line: row.line,
+                key: Key::Weight(weight / unit),
+                cells: self.cells(row, &results),
+            })
+            .collect();
+        if sheet.rows.is_empty() { Err(refusal(self.rows[0].line, "every weight is 0.")) } else { Ok(sheet) }
+    }
+}

@@ -1,0 +1,187 @@
+//! Ranges and dice as tables print them.
+
+use std::fmt;
+
+use nom::branch::alt;
+use nom::bytes::complete::{tag, tag_no_case};
+use nom::character::complete::{char, digit1, one_of, space0, space1, u16 as small};
+use nom::combinator::{all_consuming, map, map_opt, opt, recognize, value};
+use nom::sequence::preceded;
+use nom::{IResult, Parser};
+
+pub(super) const DASHES: [char; 7] = ['-', '–', '—', '−', '‐', '‑', '‒'];
+const MONTHS: [&str; 12] =
+    ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Range {
+    pub low: i64,
+    pub high: i64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Die {
+    Sum {
+        count: i64,
+        sides: i64,
+        bonus: i64,
+    },
+    TensAndUnits(i64),
+    /// In the roll language.
+    Other(String),
+}
+
+/// A number, and what it is if zeros stand for the top of a die: `00` is 100.
+fn number(input: &str) -> IResult<&str, (i64, i64)> {
+    let read = |(minus, digits): (Option<char>, &str)| {
+        let number: i64 = digits.parse().ok().filter(|_| digits.len() < 16)?;
+        let top = if number == 0 { 10_i64.pow(digits.len() as u32) } else { number };
+        Some(if minus.is_some() { (-number, -number) } else { (number, top) })
+    };
+    map_opt((opt(one_of(&DASHES[..])), digit1), read).parse(input)
+}
+
+impl Range {
+    /// With `spaced`, a dash between spaces joins two numbers. A lone `00` is left as 0.
+    pub fn opening(input: &str, spaced: bool) -> Option<(Range, &str)> {
+        let (rest, (sign, (first, _))) =
+            (opt((alt((tag("<="), tag("≤"), tag(">="), tag("≥"))), space0)), number).parse(input).ok()?;
+        let (below, above) = (Range { low: i64::MIN, high: first }, Range { low: first, high: i64::MAX });
+        if let Some((sign, _)) = sign {
+            return Some((if sign.starts_with(['<', '≤']) { below } else { above }, rest));
+        }
+        let or = |words: [&'static str; 4]| {
+            (space1, alt((tag_no_case("or"), tag_no_case("and"))), space1, alt(words.map(tag_no_case)))
+        };
+        let gap = |input| if spaced { space0(input) } else { Ok((input, "")) };
+        let to = alt((
+            recognize((gap, one_of(&DASHES[..]), gap)),
+            tag(".."),
+            recognize((space1, tag_no_case("to"), space1)),
+        ));
+        let end = alt((
+            value(above, alt((recognize(char('+')), recognize(or(["more", "higher", "above", "up"]))))),
+            value(below, or(["less", "lower", "below", "under"])),
+            map(preceded(to, number), |(last, top)| Range {
+                low: first,
+                high: if first > 0 { top } else { last },
+            }),
+        ));
+        let (rest, range) = opt(end).parse(rest).ok()?;
+        Some((range.unwrap_or(Range { low: first, high: first }), rest))
+    }
+
+    /// All of a cell.
+    pub fn of(cell: &str) -> Option<Range> {
+        let cell = cell
+            .trim_matches(['*', '`', '_', '\'', '"', '=', '(', ')', ' ', '\u{a0}'])
+            .replace('\u{a0}', " ");
+        Range::opening(&cell, true)
+            .filter(|(_, rest)| matches!(*rest, "" | "." | ":" | ".0" | ",0" | ".00"))
+            .map(|(range, _)| range)
+    }
+
+    pub fn is_single(self) -> bool {
+        self.low == self.high
+    }
+
+    /// Whether it comes straight after `earlier`, on any die.
+    pub fn follows(self, earlier: Range) -> bool {
+        let (next, is_top) = (earlier.high.saturating_add(1), self == Range { low: 0, high: 0 });
+        self.low == next
+            || is_top && [10, 100, 1_000].contains(&next)
+            || earlier.high % 10 == 6 && earlier.high < 66 && self.low == next + 4
+    }
+}
+
+/// What a spreadsheet makes of `1-4`: `4-Jan`, `Jan-04`, `1/4/2024`, `2024-01-04`.
+pub(super) fn is_date(cell: &str) -> bool {
+    let cell = cell.to_lowercase();
+    let parts: Vec<&str> =
+        cell.split(['-', '/', '.', ' ', ',', ':']).filter(|part| !part.is_empty()).collect();
+    let numbers = parts.iter().filter(|part| part.parse::<u16>().is_ok()).count();
+    let has_month =
+        parts.iter().any(|part| part.len() < 10 && MONTHS.iter().any(|month| part.starts_with(month)));
+    numbers > 0 && has_month && numbers + 1 == parts.len()
+        || numbers == parts.len() && (numbers > 2 || numbers == 2 && cell.contains('/'))
+}
+
+impl Die {
+    pub fn plain(sides: i64) -> Die {
+        Die::Sum { count: 1, sides, bonus: 0 }
+    }
+
+    /// `d100`, `1d20`, `2d6+1`, `d%`; `W6` in German.
+    pub fn of(word: &str) -> Option<Die> {
+        let sides = alt((value(100, alt((char('%'), value('%', tag("00"))))), small));
+        let parsed: IResult<_, _> = all_consuming((
+            opt(small),
+            one_of("dDwW"),
+            opt(one_of("dD")),
+            sides,
+            opt((space0, one_of("+-"), space0, small)),
+        ))
+        .parse(word);
+        let (_, (count, _, second_d, sides, bonus)) = parsed.ok()?;
+        let bonus =
+            bonus.map_or(0, |(_, sign, _, bonus)| if sign == '-' { -i64::from(bonus) } else { bonus.into() });
+        let (count, sides) = (i64::from(count.unwrap_or(1)), i64::from(sides));
+        (count > 0 && sides > 0).then_some(if second_d.is_some() {
+            Die::TensAndUnits(sides)
+        } else {
+            Die::Sum { count, sides, bonus }
+        })
+    }
+
+    /// The first die named in `words`, and the words without it.
+    pub fn among(words: &str) -> (Option<Die>, String) {
+        let bare = |word: &str| {
+            Die::of(word.trim_matches(|letter: char| !letter.is_alphanumeric() && letter != '%'))
+        };
+        let mut all: Vec<&str> = words.split_whitespace().collect();
+        let die = all.iter().position(|word| bare(word).is_some()).and_then(|at| bare(all.remove(at)));
+        let rest = all.join(" ");
+        (
+            die,
+            rest.trim_matches(|letter: char| "#*_:,;|. ".contains(letter) || DASHES.contains(&letter))
+                .to_owned(),
+        )
+    }
+
+    /// The totals that it can give, in order, if that is known.
+    pub fn reach(&self) -> Option<Vec<Range>> {
+        match *self {
+            Die::Sum { count, sides, bonus } => {
+                Some(vec![Range { low: count + bonus, high: count * sides + bonus }])
+            }
+            Die::TensAndUnits(both) => Some(
+                (1..=both / 10)
+                    .map(|tens| Range { low: tens * 10 + 1, high: tens * 10 + both % 10 })
+                    .collect(),
+            ),
+            Die::Other(_) => None,
+        }
+    }
+}
+
+impl fmt::Display for Range {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match (self.low, self.high) {
+            (i64::MIN, high) => write!(out, "{high} or less"),
+            (low, i64::MAX) => write!(out, "{low}+"),
+            (low, high) if low == high => write!(out, "{low}"),
+            (low, high) => write!(out, "{low}-{high}"),
+        }
+    }
+}
+
+impl fmt::Display for Die {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Die::Sum { count, sides, bonus: 0 } => write!(out, "{count}d{sides}"),
+            Die::Sum { count, sides, bonus } => write!(out, "{count}d{sides}{bonus:+}"),
+            Die::TensAndUnits(both) => write!(out, "dd{both}"),
+            Die::Other(text) => out.write_str(text),
+        }
+    }
+}

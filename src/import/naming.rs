@@ -1,0 +1,92 @@
+//! Titles and headings as names in the language.
+
+use std::collections::HashSet;
+
+use super::{MOST_TABLES, Origin};
+use crate::rules::table::Table;
+use crate::syntax::{Code, Fault};
+
+const LONGEST: usize = 28;
+
+pub(super) struct Namer<'a> {
+    pub origin: Origin<'a>,
+    given: HashSet<String>,
+}
+
+/// Small letters and digits, with `_` between the words.
+pub(super) fn slug(title: &str) -> String {
+    let title = title.to_lowercase();
+    let words: Vec<&str> =
+        title.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    shortened(&words.join("_"))
+}
+
+/// The end of a long title tells tables apart more often than its start does.
+fn shortened(name: &str) -> String {
+    let mut name = name;
+    while name.chars().count() > LONGEST
+        && let Some((_, rest)) = name.split_once('_')
+    {
+        name = rest;
+    }
+    name.chars().take(LONGEST).collect()
+}
+
+impl<'a> Namer<'a> {
+    pub fn new(origin: Origin<'a>) -> Self {
+        Namer { origin, given: HashSet::new() }
+    }
+
+    /// One for each title.
+    pub fn tables<'t>(
+        &mut self,
+        titles: impl ExactSizeIterator<Item = &'t str>,
+    ) -> Result<Vec<String>, Fault> {
+        check_count(titles.len())?;
+        if let (Some(name), 1) = (self.origin.name, titles.len()) {
+            self.given.insert(name.to_owned());
+            return Ok(vec![name.to_owned()]);
+        }
+        let stem =
+            slug(self.origin.file_name.rsplit_once('.').map_or(self.origin.file_name, |(stem, _)| stem));
+        let name = |title: &str| match (self.origin.name, slug(title)) {
+            (Some(start), own) if own.starts_with(start) => self.fresh(&own),
+            (Some(start), own) => {
+                let room = LONGEST.saturating_sub(start.chars().count() + 1);
+                self.fresh(
+                    format!("{start}_{}", own.chars().take(room).collect::<String>()).trim_end_matches('_'),
+                )
+            }
+            (None, own) => self.fresh(if own.is_empty() { &stem } else { &own }),
+        };
+        Ok(titles.map(name).collect())
+    }
+
+    /// A name like `wanted` that is not built in, and has not been given.
+    pub fn fresh(&mut self, wanted: &str) -> String {
+        let is_free = |name: &String| {
+            self.origin.library.is_free(name) && Table::options().all(|option| option != name)
+        };
+        let stem = [wanted.to_owned(), format!("my_{wanted}")]
+            .into_iter()
+            .find(is_free)
+            .filter(|_| !wanted.is_empty());
+        let stem = stem.unwrap_or("my_table".to_owned());
+        let numbered = (2..).map(|number| format!("{stem}_{number}"));
+        let name = [stem.clone()]
+            .into_iter()
+            .chain(numbered)
+            .find(|name| !self.given.contains(name))
+            .unwrap_or(stem);
+        self.given.insert(name.clone());
+        name
+    }
+}
+
+pub(super) fn check_count(tables: usize) -> Result<(), Fault> {
+    if tables > MOST_TABLES {
+        Err(Fault::new(Code::Limit, format!("A file can have at most {MOST_TABLES} tables.")))
+    } else {
+        Ok(())
+    }
+}

@@ -1,0 +1,52 @@
+//! Our own table files. Each public table or definition is kept apart, with the hidden ones that it uses.
+
+use super::naming::check_count;
+use super::{Draft, Origin};
+use crate::syntax::{Code, Fault, Item, items};
+
+pub(super) fn is_table_file(text: &str) -> bool {
+    let is_heading = |line: &str| {
+        let Some(rest) = line.strip_prefix("hidden ").unwrap_or(line).strip_prefix("table ") else {
+            return false;
+        };
+        let after = rest.trim_start_matches(|letter: char| letter.is_alphanumeric() || letter == '_').trim();
+        rest.starts_with(char::is_alphabetic)
+            && (after.is_empty() || ["(", "on ", "by weight"].iter().any(|next| after.starts_with(next)))
+    };
+    let lines: Vec<&str> = text.lines().filter(|line| !line.trim().is_empty()).collect();
+    lines.windows(2).any(|pair| is_heading(pair[0]) && pair[1].starts_with([' ', '\t']))
+}
+
+pub(super) fn split(text: &str, origin: Origin) -> Result<Vec<Draft>, Fault> {
+    let all = items(text, &origin.library.sight())?;
+    check_count(all.len())?;
+    let public: Vec<&Item> = all.iter().filter(|item| !item.is_hidden).collect();
+    if let [only] = public[..] {
+        let name = origin.name.unwrap_or(&only.name).to_owned();
+        return Ok(vec![Draft { title: name.clone(), name, source: text.to_owned(), is_as_given: true }]);
+    }
+    let draft = |main: &&Item| {
+        let (mut used, mut hidden): (Vec<&Item>, Vec<&Item>) =
+            (vec![main], all.iter().filter(|item| item.is_hidden).collect());
+        for at in 0.. {
+            let Some(user) = used.get(at) else { break };
+            let words = text[user.place.clone()].to_lowercase();
+            used.extend(hidden.extract_if(.., |item| words.contains(&item.name)));
+        }
+        let source =
+            used.iter().map(|item| text[item.place.clone()].trim_end()).collect::<Vec<_>>().join("\n\n")
+                + "\n";
+        Draft { name: main.name.clone(), title: main.name.clone(), source, is_as_given: false }
+    };
+    let mut drafts: Vec<Draft> = Vec::new();
+    for main in &public {
+        drafts.push(draft(main));
+        if drafts.iter().map(|draft| draft.source.len()).sum::<usize>() > 2 * super::MOST_BYTES {
+            return Err(Fault::new(
+                Code::Limit,
+                "Each table gets a copy of the hidden ones that it uses, and these come to too much. Make the large ones public.",
+            ));
+        }
+    }
+    Ok(drafts)
+}

@@ -1,0 +1,242 @@
+//! Lines of text, as typed or copied from a page: numbered, bulleted or bare, and perhaps wrapped.
+
+use super::key::{DASHES, Die, Range};
+use super::sheet::{Key, Row, Sheet, cell};
+use super::{Warnings, naming};
+use crate::syntax::Fault;
+
+/// How far ahead to look for the row that a line with a number would interrupt.
+const LOOK_AHEAD: usize = 4;
+
+#[derive(Clone, Copy)]
+pub(super) struct Line<'a> {
+    number: usize,
+    text: &'a str,
+    has_bullet: bool,
+    follows_blank: bool,
+}
+
+/// A line that opens with a range: its place, the range and its words.
+type Numbered<'a> = (usize, Range, &'a str);
+
+pub(super) fn read(text: &str, warnings: &mut Warnings) -> Result<Vec<Sheet>, Fault> {
+    // A slash command has no line ends.
+    let only_line = Some(text.trim()).filter(|line| !line.contains('\n'));
+    match only_line
+        .and_then(|line| Some((line, [';', '|', ','].into_iter().find(|&mark| line.contains(mark))?)))
+    {
+        Some((line, mark)) => read_lines((1..).zip(line.split(mark)), warnings),
+        None => read_lines((1..).zip(text.split('\n')), warnings),
+    }
+}
+
+pub(super) fn read_lines<'a>(
+    numbered: impl Iterator<Item = (usize, &'a str)>,
+    warnings: &mut Warnings,
+) -> Result<Vec<Sheet>, Fault> {
+    let (mut lines, mut follows_blank) = (Vec::new(), false);
+    for (number, text) in numbered {
+        let text = text.trim_matches(|letter: char| letter.is_whitespace() || letter == '\u{200b}');
+        // A rule, or a code fence.
+        if text.chars().all(|letter| "-=_`|".contains(letter)) && text.len() != 1 {
+            follows_blank = true;
+            continue;
+        }
+        let bulleted = text
+            .strip_prefix(['-', '*', '+', '•', '·', '◦', '▪', '–'])
+            .filter(|rest| rest.starts_with(char::is_whitespace));
+        lines.push(Line {
+            number,
+            text: bulleted.unwrap_or(text).trim(),
+            has_bullet: bulleted.is_some(),
+            follows_blank: std::mem::take(&mut follows_blank),
+        });
+    }
+    let mut sheets = Vec::new();
+    for section in sections(&lines) {
+        naming::check_count(sheets.len())?;
+        let sheet = numbered_rows(section, warnings).unwrap_or_else(|| bare_rows(section, warnings));
+        sheets.extend((!sheet.rows.is_empty()).then_some(sheet));
+    }
+    Ok(sheets)
+}
+
+impl Line<'_> {
+    fn is_heading(&self) -> bool {
+        self.text.starts_with('#') && self.text.trim_start_matches('#').starts_with(' ')
+    }
+}
+
+/// The range that opens `text`, and the words after it.
+fn keyed(text: &str, spaced: bool) -> Option<(Range, &str)> {
+    let opening = text.trim_start_matches(['*', '`', '(', '[', '|', ' ']);
+    let (range, rest) = Range::opening(opening, spaced)?;
+    let is_mark = |letter: char| ".:)]|,;".contains(letter);
+    let rest = if opening.len() < text.len() { rest.trim_start_matches(['*', '`']) } else { rest };
+    let after = rest.trim_start_matches(is_mark);
+    // Not `2d6`, `1.5` or `1,000`.
+    if after.starts_with(|next: char| !next.is_whitespace())
+        && (after.len() == rest.len() || after.starts_with(|next: char| next.is_ascii_digit()))
+    {
+        return None;
+    }
+    let words = after.strip_prefix("** ").unwrap_or(after).trim_start();
+    let separated = words
+        .strip_prefix(|letter| DASHES.contains(&letter) || ":|=".contains(letter))
+        .filter(|words| words.starts_with(' '));
+    Some((range, separated.unwrap_or(words).trim()))
+}
+
+/// A new table starts at a heading, or at a title after which the numbers start over.
+fn sections<'l, 'a>(lines: &'l [Line<'a>]) -> Vec<&'l [Line<'a>]> {
+    let (mut sections, mut start, mut first) = (Vec::new(), 0, None);
+    for (at, line) in lines.iter().enumerate() {
+        let key = |at: usize| lines.get(at).and_then(|line| keyed(line.text, false)).map(|(range, _)| range);
+        let is_title = key(at).is_none() && (line.follows_blank || Die::among(line.text).0.is_some());
+        let starts_over = is_title
+            && first
+                .zip(key(at + 1))
+                .is_some_and(|(first, next): (Range, Range)| next.low <= first.low.max(3));
+        let has_rows = first.is_some() || at > start + 1 && !lines[at - 1].is_heading();
+        if starts_over
+            && key(at + 2).is_none_or(|third| key(at + 1).is_some_and(|next| third.follows(next)))
+            && line.text != lines[start].text
+            || line.is_heading() && has_rows
+        {
+            sections.push(&lines[start..at]);
+            (start, first) = (at, None);
+        }
+        first = first.or(key(at));
+    }
+    sections.push(&lines[start..]);
+    sections
+}
+
+fn in_sequence(rows: &[Numbered]) -> usize {
+    rows.windows(2).filter(|pair| pair[1].1.follows(pair[0].1)).count()
+}
+
+/// `None` if the lines are not numbered, though some may open with a number.
+fn numbered_rows(lines: &[Line], warnings: &mut Warnings) -> Option<Sheet> {
+    // `1 - 2 goblins` is one number or two, whichever keeps the sequence.
+    let candidates = [false, true].map(|spaced| {
+        let numbered = lines
+            .iter()
+            .enumerate()
+            .filter_map(|(at, line)| keyed(line.text, spaced).map(|(range, words)| (at, range, words)));
+        numbered.collect::<Vec<Numbered>>()
+    });
+    let candidates = candidates.into_iter().max_by_key(|rows| in_sequence(rows))?;
+    let titles = &lines[..candidates.first()?.0];
+    let is_wrapped = titles.len() + candidates.len() < lines.len();
+    let rows = if is_wrapped { without_strays(&candidates) } else { candidates.clone() };
+    let (die, title) = title_of(titles);
+    let mut sorted = rows.clone();
+    sorted.sort_by_key(|(_, range, _)| range.low);
+    let has_ranges = rows.iter().any(|(_, range, _)| !range.is_single()) && (!is_wrapped || die.is_some());
+    let is_sequence = 2 * in_sequence(&sorted) + 1 >= rows.len() && rows.len() > 1;
+    if !(is_sequence || has_ranges || die.is_some() && !is_wrapped) || titles.len() > 3 + rows.len() {
+        return None;
+    }
+    for skipped in
+        titles.iter().skip(1).filter(|line| !line.is_heading() && Die::among(line.text).0.is_none())
+    {
+        warnings.push(format!("Line {}: it stands before the first row, so it is left out.", skipped.number));
+    }
+    let ends = rows.iter().skip(1).map(|&(at, ..)| at).chain([lines.len()]);
+    let is_header = |line: &&Line| titles.iter().any(|title| title.text.eq_ignore_ascii_case(line.text));
+    let row = |(&(at, range, words), end): (&Numbered, usize)| {
+        let later = lines[at + 1..end].iter().filter(|line| !is_header(line));
+        for line in later.clone().filter(|line| {
+            line.follows_blank
+                || keyed(line.text, false).is_some()
+                || line.text.starts_with(char::is_uppercase) && !line.text.contains(' ')
+        }) {
+            warnings.push(format!("Line {}: read as part of row {range}.", line.number));
+        }
+        Row {
+            line: lines[at].number,
+            key: Key::Range(range),
+            cells: vec![cell(&later.fold(words.to_owned(), unwrapped))],
+        }
+    };
+    Some(Sheet { title, die, rows: rows.iter().zip(ends).map(row).collect(), ..Sheet::default() })
+}
+
+/// Leaves out wrapped lines that happen to open with a number, like `24 hours.`
+fn without_strays<'a>(candidates: &[Numbered<'a>]) -> Vec<Numbered<'a>> {
+    let mut rows: Vec<Numbered> = Vec::new();
+    for (at, &candidate @ (_, range, _)) in candidates.iter().enumerate() {
+        let is_stray = rows.last().is_some_and(|&(_, last, _)| {
+            let interrupts =
+                candidates[at + 1..].iter().take(LOOK_AHEAD).any(|(_, later, _)| later.follows(last));
+            let ends_a_die = at + 1 == candidates.len() && [4, 6, 8, 10, 12, 20, 100].contains(&last.high);
+            range.is_single() && !range.follows(last) && (interrupts || ends_a_die || range.high <= last.high)
+        });
+        rows.extend((!is_stray).then_some(candidate));
+    }
+    rows
+}
+
+fn unwrapped(mut text: String, line: &Line) -> String {
+    let is_split_word = text.strip_suffix('-').is_some_and(|start| start.ends_with(char::is_lowercase))
+        && line.text.starts_with(char::is_lowercase);
+    if is_split_word {
+        _ = text.pop()
+    } else {
+        text.push(' ')
+    }
+    text + line.text
+}
+
+fn title_of(lines: &[Line]) -> (Option<Die>, String) {
+    let die = lines.iter().rev().find_map(|line| Die::among(line.text).0);
+    (
+        die,
+        lines.iter().map(|line| Die::among(line.text).1).find(|title| !title.is_empty()).unwrap_or_default(),
+    )
+}
+
+fn bare_rows(lines: &[Line], warnings: &mut Warnings) -> Sheet {
+    let bullets = lines.iter().filter(|line| line.has_bullet).count();
+    let has_bullets = bullets > 1;
+    let marked = lines
+        .iter()
+        .take_while(|line| line.is_heading() || line.text.ends_with(':') || has_bullets && !line.has_bullet)
+        .count();
+    let is_title = match lines {
+        [first, second, rest @ ..] => {
+            Die::among(first.text).0 == Some(Die::plain(lines.len() as i64 - 1))
+                || second.follows_blank && !rest.is_empty() && rest.iter().all(|line| !line.follows_blank)
+        }
+        _ => false,
+    };
+    let (titles, lines) = lines.split_at(marked.max(is_title.into()));
+    let (die, title) = title_of(titles);
+    let rows = lines.chunk_by(|_, next| has_bullets && !next.has_bullet).map(|wrapped| {
+        let text = wrapped[1..].iter().fold(wrapped[0].text.to_owned(), unwrapped);
+        Row { line: wrapped[0].number, key: Key::Weight(1), cells: vec![cell(&text)] }
+    });
+    let mut rows: Vec<Row> = rows.collect();
+    match (lines.first(), die.as_ref().and_then(Die::reach).as_deref()) {
+        // Eleven rows under `2d6` are its totals, in order.
+        (_, Some(&[reach])) if reach.high - reach.low + 1 == rows.len() as i64 => {
+            rows.iter_mut()
+                .zip(reach.low..)
+                .for_each(|(row, total)| row.key = Key::Range(Range { low: total, high: total }));
+        }
+        (Some(first), Some(_)) => warnings.push(format!(
+            "Line {}: the die does not fit {} rows without numbers, so all are alike.",
+            first.number,
+            rows.len()
+        )),
+        (Some(first), None) if titles.is_empty() && !has_bullets && lines[lines.len() - 1].number > 1 => {
+            warnings.push(format!(
+                "Line {}: read as a row. If it is a title, end it with a colon.",
+                first.number
+            ));
+        }
+        _ => {}
+    }
+    Sheet { title, die, rows, ..Sheet::default() }
+}

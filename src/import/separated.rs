@@ -1,0 +1,66 @@
+//! CSV and TSV, with commas, semicolons, tabs or bars.
+
+use super::grid::{self, Record};
+use super::sheet::Sheet;
+use super::{Warnings, pasted, refusal};
+use crate::syntax::Fault;
+
+/// `None` if it is only lines of text, which may have commas of their own.
+pub(super) fn read(
+    text: &str,
+    extension: &str,
+    warnings: &mut Warnings,
+) -> Result<Option<Vec<Sheet>>, Fault> {
+    let is_declared = ["csv", "tsv", "tab"].contains(&extension);
+    let mut best: Option<((bool, usize), Vec<Record>)> = None;
+    // Of two that do equally well, the later is the less likely to be part of the words.
+    for separator in *b",|;\t" {
+        let records = records(text, separator)?;
+        let split = records.iter().filter(|record| record.cells.len() > 1).count();
+        let score = (grid::has_keys(&records), split);
+        let is_grid = split > 1
+            && 2 * split > records.len()
+            && (score.0 || is_declared && grid::is_even(&records) || separator == b'\t');
+        if is_grid && best.as_ref().is_none_or(|(best, _)| score >= *best) {
+            best = Some((score, records));
+        }
+    }
+    match best {
+        Some((_, records)) => grid::sheets(records, String::new(), false, warnings).map(Some),
+        None if is_declared => one_column(text, warnings).map(Some),
+        None => Ok(None),
+    }
+}
+
+/// Its cells may be quoted, and a comma outside quotes belongs to the words.
+fn one_column(text: &str, warnings: &mut Warnings) -> Result<Vec<Sheet>, Fault> {
+    let lines: Vec<(usize, String)> =
+        records(text, b'\t')?.into_iter().map(|record| (record.line, record.cells.join(" "))).collect();
+    let lines = lines.iter().map(|(line, text)| (*line, text.trim_end_matches([',', ';'])));
+    let mut lines = lines.filter(|(_, text)| !text.is_empty()).peekable();
+    let header =
+        lines.next_if(|(_, text)| grid::is_header_word(text)).map(|(line, text)| (line, format!("{text}:")));
+    pasted::read_lines(header.iter().map(|(line, text)| (*line, &**text)).chain(lines), warnings)
+}
+
+fn records(text: &str, separator: u8) -> Result<Vec<Record>, Fault> {
+    let mut reader = csv::ReaderBuilder::new()
+        .delimiter(separator)
+        .has_headers(false)
+        .flexible(true)
+        .from_reader(text.as_bytes());
+    let mut records = Vec::new();
+    for record in reader.records() {
+        let record = record.map_err(|error| refusal(records.len() + 1, error))?;
+        // A record's position is where the empty lines before it start.
+        let line = record.position().map_or(0, |at| {
+            at.line() as usize + text[at.byte() as usize..].bytes().take_while(|&byte| byte == b'\n').count()
+        });
+
+        let is_rule = record.iter().all(|cell| cell.trim().chars().all(|letter| "-:=".contains(letter)));
+        if !is_rule && !record[0].starts_with("sep=") {
+            records.push(Record { line, cells: record.iter().map(|cell| cell.trim().to_owned()).collect() });
+        }
+    }
+    Ok(records)
+}

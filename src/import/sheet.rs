@@ -1,0 +1,194 @@
+//! A table that has been read, in any form, and how it is written as one of ours.
+
+use std::fmt::Write;
+
+use super::key::{Die, Range};
+use super::{MOST_ROWS, Warnings, refusal};
+use crate::syntax::{Code, Fault};
+
+const USUAL_SIDES: [i64; 7] = [4, 6, 8, 10, 12, 20, 100];
+
+#[derive(Default)]
+pub(super) struct Sheet {
+    pub title: String,
+    /// As its title or header names it.
+    pub die: Option<Die>,
+    /// Names in the language, if a row has several cells.
+    pub columns: Vec<String>,
+    pub rows: Vec<Row>,
+    /// What a row's `line` counts, if not lines.
+    pub counts_results: bool,
+}
+
+#[derive(Clone)]
+pub(super) struct Row {
+    pub line: usize,
+    pub key: Key,
+    /// As a table file has them.
+    pub cells: Vec<String>,
+}
+
+/// All the rows of a sheet have the same kind.
+#[derive(Clone, Copy)]
+pub(super) enum Key {
+    Range(Range),
+    Weight(u64),
+}
+
+/// Plain words as a cell of a table file.
+pub(super) fn cell(words: &str) -> String {
+    let words = words
+        .split(|letter: char| letter.is_whitespace() || letter.is_control())
+        .filter(|word| !word.is_empty());
+    let text = escaped(&words.collect::<Vec<_>>().join(" "));
+    if text.starts_with(['#', '＃']) { format!("\\{text}") } else { text }
+}
+
+pub(super) fn escaped(text: &str) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    for letter in text.chars() {
+        escaped.extend("\\{|＼｛｜".contains(letter).then_some('\\'));
+        escaped.push(if letter.is_control() { ' ' } else { letter });
+    }
+    escaped
+}
+
+impl Sheet {
+    pub fn written(mut self, name: &str, warnings: &mut Warnings) -> Result<String, Fault> {
+        if self.rows.len() > MOST_ROWS {
+            return Err(Fault::new(Code::Limit, "A table can have at most 10,000 rows."));
+        }
+        let mut ranges: Vec<(Range, Row)> = self
+            .rows
+            .iter()
+            .filter_map(|row| if let Key::Range(range) = row.key { Some((range, row.clone())) } else { None })
+            .collect();
+        let is_weighted = self.rows.iter().any(|row| matches!(row.key, Key::Weight(2..)));
+        let title = self.title.replace(char::is_control, " ");
+        let mut text = if title.is_empty() { String::new() } else { format!("# {title}\n") };
+        text += &format!("table {name}");
+        if self.columns.len() > 1 {
+            text += &format!("({})", self.columns.join(", "));
+        }
+        if ranges.is_empty() {
+            text += if is_weighted { " by weight\n" } else { "\n" };
+        } else {
+            let die = self.arrange(&mut ranges, warnings)?;
+            text += &format!(" on {die}\n");
+            self.rows =
+                ranges.into_iter().map(|(range, row)| Row { key: Key::Range(range), ..row }).collect();
+        }
+        for Row { key, cells, .. } in &self.rows {
+            let cells = cells.join(" | ");
+            let cells = if cells.is_empty() { "{\"\"}" } else { &cells };
+            // Writing to a `String` cannot fail.
+            _ = match key {
+                Key::Range(range) => writeln!(text, "  {range}: {cells}"),
+                Key::Weight(weight) if is_weighted => writeln!(text, "  {weight}: {cells}"),
+                Key::Weight(_) => writeln!(text, "  {cells}"),
+            };
+        }
+        Ok(text)
+    }
+
+    fn place(&self, line: usize) -> String {
+        format!("{} {line}", if self.counts_results { "Result" } else { "Line" })
+    }
+
+    /// Puts the ranges in order and apart, and gives their die.
+    fn arrange(&self, rows: &mut [(Range, Row)], warnings: &mut Warnings) -> Result<Die, Fault> {
+        if let Some((range, row)) = rows.iter().find(|(range, _)| range.high < range.low) {
+            return Err(refusal(row.line, format!("the range {range} goes from high to low.")));
+        }
+        // A lone `00` after 99 is 100.
+        if let [.., (before, _), (last @ Range { low: 0, high: 0 }, _)] = rows
+            && before.high > 1
+            && last.follows(*before)
+        {
+            *last = Range { low: before.high + 1, high: before.high + 1 };
+        }
+        rows.sort_by_key(|(range, _)| range.low);
+        for at in 1..rows.len() {
+            let ((before, earlier), (range, row)) = (&rows[at - 1], &rows[at]);
+            let (place, other) = (self.place(row.line), self.place(earlier.line).to_lowercase());
+            if range.high <= before.high {
+                let message = format!(
+                    "{place}: {range} lies within {before} of {other}, so which row comes up is unclear. Mend the numbers, or give each table a title."
+                );
+                return Err(Fault::new(Code::Syntax, message));
+            }
+            if range.low <= before.high {
+                let shared = Range { low: range.low, high: before.high };
+                warnings.push(format!("{place}: {range} overlaps {other}, which keeps {shared}."));
+                rows[at].0.low = shared.high + 1;
+            }
+        }
+        let die = self.die_for(rows, warnings)?;
+        self.warn_of_gaps(&die, rows, warnings)?;
+        Ok(die)
+    }
+
+    fn die_for(&self, rows: &[(Range, Row)], warnings: &mut Warnings) -> Result<Die, Fault> {
+        let ((first, row), (last, _)) = (&rows[0], &rows[rows.len() - 1]);
+        let (low, high) = (
+            if first.low == i64::MIN { first.high } else { first.low },
+            if last.high == i64::MAX { last.low } else { last.high },
+        );
+        let is_open = first.low == i64::MIN || last.high == i64::MAX;
+        let has_pair_digits = rows
+            .iter()
+            .flat_map(|(range, _)| [range.low, range.high])
+            .all(|end| (11..=66).contains(&end) && (1..=6).contains(&(end % 10)));
+        let guess = match (&self.die, low, high) {
+            (Some(die), ..) if *die == Die::plain(66) && has_pair_digits => return Ok(Die::TensAndUnits(66)),
+            (&Some(Die::Sum { count: 1, sides, bonus: 0 }), 0, _) if high + 1 == sides && !is_open => {
+                return Ok(Die::Sum { count: 1, sides, bonus: -1 });
+            }
+            (Some(die), ..) => return Ok(die.clone()),
+            (None, 2, 12) => Some(Die::Sum { count: 2, sides: 6, bonus: 0 }),
+            (None, 3, 18) => Some(Die::Sum { count: 3, sides: 6, bonus: 0 }),
+            (None, 11, 66) if has_pair_digits => Some(Die::TensAndUnits(66)),
+            (None, 1, _) if last.high == i64::MAX => {
+                USUAL_SIDES.into_iter().find(|&sides| sides >= high).map(Die::plain)
+            }
+            (None, 1, ..=1_000_000) => Some(Die::plain(high)),
+            (None, 0, ..=1_000_000) if !is_open => Some(Die::Sum { count: 1, sides: high + 1, bonus: -1 }),
+            _ => None,
+        };
+        let span = Range { low, high };
+        let die = guess.ok_or_else(|| refusal(row.line, format!("the rows run {span}, which fits no usual die. Name it in a first line, like `2d8 Weather`.")))?;
+        if is_open {
+            warnings.push(format!("{}: no die is named, so it is taken to be {die}.", self.place(row.line)));
+        }
+        Ok(die)
+    }
+
+    fn warn_of_gaps(&self, die: &Die, rows: &[(Range, Row)], warnings: &mut Warnings) -> Result<(), Fault> {
+        let Some(reach) = die.reach() else { return Ok(()) };
+        let is_reached =
+            |range: &Range| reach.iter().any(|part| part.low <= range.high && range.low <= part.high);
+        if !rows.iter().any(|(range, _)| is_reached(range)) {
+            return Err(refusal(rows[0].1.line, format!("{die} cannot give any of these rows.")));
+        }
+        let mut next = i64::MIN;
+        let last = (Range { low: i64::MAX, high: i64::MAX }, &rows[rows.len() - 1].1);
+        for (range, row) in rows.iter().map(|(range, row)| (*range, row)).chain([last]) {
+            let gaps = reach.iter().map(|part| Range {
+                low: part.low.max(next),
+                high: part.high.min(range.low.saturating_sub(1)),
+            });
+            for gap in gaps.filter(|gap| gap.low <= gap.high) {
+                warnings.push(format!(
+                    "{}: no row has {gap}, so {die} is thrown again there.",
+                    self.place(row.line)
+                ));
+            }
+            if range.low < i64::MAX && !is_reached(&range) {
+                warnings
+                    .push(format!("{}: {die} reaches {range} only with a modifier.", self.place(row.line)));
+            }
+            next = range.high.saturating_add(1);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,335 @@
+//! Tracery grammars. Each symbol is a hidden table, and what an action sets is a `let`.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use nom::branch::alt;
+use nom::bytes::complete::is_not;
+use nom::character::complete::{anychar, char};
+use nom::combinator::{all_consuming, map, opt, recognize};
+use nom::multi::many0;
+use nom::sequence::{delimited, preceded, terminated};
+use nom::{IResult, Parser};
+use serde_json::{Map, Value};
+
+use super::naming::{Namer, check_count, slug};
+use super::sheet::escaped;
+use super::{Draft, MOST_ROWS, Warnings};
+use crate::syntax::{Code, Fault};
+
+const MOST_NESTED: usize = 16;
+const MOST_KEYS: usize = 64;
+
+enum Piece<'a> {
+    Words(&'a str),
+    /// `#symbol.modifier#`
+    Symbol(&'a str, Vec<&'a str>),
+    /// `[key:rule]`, or `[#symbol#]` with no key.
+    Action(Option<&'a str>, Rule<'a>),
+}
+
+type Rule<'a> = Vec<Piece<'a>>;
+type Keys<'a> = BTreeSet<&'a str>;
+
+fn rule(input: &str, depth: usize) -> IResult<&str, Rule<'_>> {
+    if depth > MOST_NESTED {
+        return Err(nom::Err::Failure(nom::error::Error::new(input, nom::error::ErrorKind::TooLarge)));
+    }
+    let action = || {
+        map(
+            delimited(
+                char('['),
+                (opt(terminated(is_not(":#[]"), char(':'))), |input| rule(input, depth + 1)),
+                char(']'),
+            ),
+            |(key, rule)| Piece::Action(key, rule),
+        )
+    };
+    let symbol = map((many0(action()), opt(is_not("#[]"))), |(mut pieces, name): (Rule, Option<&str>)| {
+        let mut parts = name.into_iter().flat_map(|name| name.split('.'));
+        pieces.extend(parts.next().map(|name| Piece::Symbol(name, parts.collect())));
+        pieces
+    });
+    let words = map(alt((is_not("#[]\\"), preceded(char('\\'), recognize(anychar)))), Piece::Words);
+    let pieces = many0(alt((
+        map(alt((words, action())), |piece| vec![piece]),
+        delimited(char('#'), symbol, char('#')),
+    )));
+    map(pieces, |pieces| pieces.into_iter().flatten().collect()).parse(input)
+}
+
+struct Grammar<'a> {
+    symbols: BTreeMap<&'a str, Vec<Rule<'a>>>,
+    /// For symbols, and apart from those for keys.
+    names: BTreeMap<&'a str, String>,
+    keys: BTreeMap<&'a str, String>,
+    /// The keys that each symbol reads without setting them, which are its parameters.
+    needs: BTreeMap<&'a str, Keys<'a>>,
+}
+
+fn refuse(symbol: &str, problem: impl std::fmt::Display) -> Fault {
+    Fault::new(Code::Syntax, format!("In `{symbol}`: {problem}"))
+}
+
+pub(super) fn read<'a>(
+    json: &'a Map<String, Value>,
+    namer: &mut Namer,
+    warnings: &mut Warnings,
+) -> Result<Draft, Fault> {
+    check_count(json.len())?;
+    let origin = json.keys().find(|symbol| symbol.eq_ignore_ascii_case("origin")).map(String::as_str);
+    let origin = origin.ok_or_else(|| {
+        Fault::new(Code::Syntax, "This JSON has neither Foundry's `results` nor Tracery's `origin`.")
+    })?;
+    let name = namer.tables([""].into_iter())?.concat();
+    let mut grammar = Grammar {
+        symbols: BTreeMap::new(),
+        names: BTreeMap::new(),
+        keys: BTreeMap::new(),
+        needs: BTreeMap::new(),
+    };
+    for (symbol, rules) in json {
+        let rules = rules.as_array().map_or(std::slice::from_ref(rules), Vec::as_slice);
+        if rules.is_empty() || rules.len() > MOST_ROWS {
+            return Err(refuse(symbol, "a symbol needs 1 to 10,000 rules."));
+        }
+        let parse = |(number, text): (usize, &'a Value)| {
+            let text = Value::as_str(text)
+                .ok_or_else(|| refuse(symbol, format!("rule {number} is not text in quotes.")))?;
+            let parsed = all_consuming(|input| rule(input, 0)).parse(text);
+            parsed.map(|(_, rule)| rule).map_err(|_| refuse(symbol, format!("rule {number} has a `#` or a bracket without its match. Put `\\\\` before a plain one.")))
+        };
+        grammar.symbols.insert(symbol, (1..).zip(rules).map(parse).collect::<Result<_, Fault>>()?);
+        grammar
+            .names
+            .insert(symbol, if symbol == origin { name.clone() } else { namer.fresh(&slug(symbol)) });
+    }
+    let keys: Keys = grammar.symbols.values().flatten().flat_map(|rule| keys_set(rule)).collect();
+    if keys.len() > MOST_KEYS {
+        return Err(Fault::new(Code::Limit, format!("A grammar can set at most {MOST_KEYS} keys.")));
+    }
+    grammar.keys = keys.into_iter().map(|key| (key, namer.fresh(&slug(key)))).collect();
+    grammar.find_needs();
+    let mut source = String::new();
+    for symbol in
+        [origin].into_iter().chain(grammar.symbols.keys().copied().filter(|&symbol| symbol != origin))
+    {
+        source += &grammar
+            .written(symbol, symbol == origin, warnings)
+            .map_err(|problem| refuse(symbol, problem))?;
+    }
+    Ok(Draft { title: name.clone(), name, source, is_as_given: false })
+}
+
+fn keys_set<'a>(rule: &[Piece<'a>]) -> Vec<&'a str> {
+    let of = |piece: &Piece<'a>| {
+        if let Piece::Action(key, inner) = piece {
+            key.iter().copied().chain(keys_set(inner)).collect()
+        } else {
+            Vec::new()
+        }
+    };
+    rule.iter().flat_map(of).collect()
+}
+
+impl<'a> Grammar<'a> {
+    /// The keys that a symbol sets for its caller, if its rules do nothing else.
+    fn sets(&self, symbol: &str) -> Option<Keys<'a>> {
+        let only_actions = |rule: &Rule<'a>| {
+            rule.iter()
+                .map(|piece| if let Piece::Action(key, _) = piece { *key } else { None })
+                .collect::<Option<Keys>>()
+        };
+        only_actions(self.symbols.get(symbol)?.first()?).filter(|keys| !keys.is_empty())
+    }
+
+    fn find_needs(&mut self) {
+        let mut has_grown = !self.keys.is_empty();
+        while std::mem::take(&mut has_grown) {
+            for (&symbol, rules) in &self.symbols {
+                let mut needs = Keys::new();
+                rules.iter().for_each(|rule| self.add_needs(rule, &mut Keys::new(), &mut needs));
+                has_grown |= self.needs.insert(symbol, needs.clone()).unwrap_or_default() != needs;
+            }
+        }
+    }
+
+    fn add_needs(&self, rule: &[Piece<'a>], set: &mut Keys<'a>, needs: &mut Keys<'a>) {
+        for piece in rule {
+            match piece {
+                Piece::Words(_) => {}
+                Piece::Symbol(key, _) if self.keys.contains_key(key) => {
+                    needs.extend((!set.contains(key)).then_some(key))
+                }
+                Piece::Symbol(symbol, _) => {
+                    needs.extend(
+                        self.needs.get(symbol).into_iter().flatten().filter(|key| !set.contains(*key)),
+                    );
+                    set.extend(self.sets(symbol).unwrap_or_default());
+                }
+                Piece::Action(key, inner) => {
+                    self.add_needs(inner, set, needs);
+                    set.extend(key);
+                }
+            }
+        }
+    }
+
+    fn written(&self, symbol: &'a str, is_origin: bool, warnings: &mut Warnings) -> Result<String, String> {
+        let (name, sets) = (&self.names[symbol], self.sets(symbol));
+        let needs = self
+            .needs
+            .get(symbol)
+            .filter(|_| !is_origin && !self.keys.contains_key(symbol))
+            .cloned()
+            .unwrap_or_default();
+        let hidden = if is_origin { "" } else { "\nhidden " };
+        let mut rules = Vec::new();
+        for rule in &self.symbols[symbol] {
+            rules.push(match &sets {
+                None if needs.is_empty() && !rule.iter().any(|piece| self.binds(piece)) => {
+                    self.row(rule, warnings)?
+                }
+                None if needs.is_empty() => {
+                    format!("{{{}}}", self.expression(rule, needs.clone(), None, warnings)?)
+                }
+                sets => self.expression(rule, needs.clone(), sets.as_ref(), warnings)?,
+            });
+        }
+        if sets.is_none() && needs.is_empty() {
+            return Ok(format!("{hidden}table {name}\n  {}\n", rules.join("\n  ")));
+        }
+        let parameters: Vec<&str> = needs.iter().map(|key| &*self.keys[key]).collect();
+        Ok(format!(
+            "{hidden}{name}({}) = pick(1d{},\n  {}\n)\n",
+            parameters.join(", "),
+            rules.len(),
+            rules.join(",\n  ")
+        ))
+    }
+
+    fn binds(&self, piece: &Piece) -> bool {
+        matches!(piece, Piece::Action(..))
+            || matches!(piece, Piece::Symbol(symbol, _) if self.sets(symbol).is_some())
+    }
+
+    /// A rule without actions, as a cell. That cannot be empty, or have spaces at its ends.
+    fn row(&self, rule: &[Piece<'a>], warnings: &mut Warnings) -> Result<String, String> {
+        let parts = rule
+            .iter()
+            .map(|piece| self.part(piece, &Keys::new(), warnings))
+            .collect::<Result<Vec<_>, _>>()?;
+        let text = parts.concat();
+        let is_fit = !text.is_empty() && text.trim() == text && !text.starts_with(['#', '＃']);
+        if is_fit {
+            Ok(text)
+        } else {
+            Ok(format!("{{{}}}", self.expression(rule, Keys::new(), None, warnings)?))
+        }
+    }
+
+    /// It gives the text, or a record of the keys in `gives`.
+    fn expression(
+        &self,
+        rule: &[Piece<'a>],
+        mut set: Keys<'a>,
+        gives: Option<&Keys<'a>>,
+        warnings: &mut Warnings,
+    ) -> Result<String, String> {
+        let (mut bindings, mut text) = (Vec::new(), String::new());
+        for piece in rule {
+            let setter = match piece {
+                Piece::Action(None, inner) => {
+                    if let [Piece::Symbol(symbol, _)] = &inner[..] {
+                        Some(*symbol)
+                    } else {
+                        None
+                    }
+                }
+                Piece::Symbol(symbol, _) => Some(*symbol),
+                _ => None,
+            };
+            if self.binds(piece) && !text.is_empty() {
+                // What came before has to see the keys as they were.
+                bindings.push(format!("_told = \"{}\"", std::mem::replace(&mut text, "{_told}".to_owned())));
+            }
+            match (piece, setter.and_then(|symbol| Some((symbol, self.sets(symbol)?)))) {
+                (_, Some((symbol, keys))) => {
+                    bindings.push(format!("_set = {}", self.call(symbol, &set)?));
+                    bindings.extend(keys.iter().map(|key| format!("{0} = _set.{0}", self.keys[key])));
+                    set.extend(keys);
+                }
+                (Piece::Action(Some(key), inner), _) => {
+                    if inner.iter().any(|piece| matches!(piece, Piece::Words(words) if words.contains(',') || *words == "POP")) {
+                        return Err(format!("`[{key}:…]` has several values or `POP`, which cannot be imported. Give its values a symbol of their own."));
+                    }
+                    bindings.push(format!(
+                        "{} = ({})",
+                        self.keys[key],
+                        self.expression(inner, set.clone(), None, warnings)?
+                    ));
+                    set.insert(key);
+                }
+                (Piece::Action(None, _), _) => {
+                    return Err(
+                        "an action without a key has to name a symbol that only sets keys.".to_owned()
+                    );
+                }
+                (Piece::Words(words), _) => text.extend(escaped(words).chars().flat_map(|letter| {
+                    "\"“”„＂".contains(letter).then_some('\\').into_iter().chain([letter])
+                })),
+                _ => text += &self.part(piece, &set, warnings)?,
+            }
+        }
+        let result = match gives {
+            Some(keys) if !keys.is_subset(&set) || !text.is_empty() => {
+                return Err("every rule has to set the same keys, and say nothing.".to_owned());
+            }
+            Some(keys) => format!(
+                "({})",
+                keys.iter().map(|key| format!("{0}: {0}", self.keys[key])).collect::<Vec<_>>().join(", ")
+            ),
+            None => format!("\"{text}\""),
+        };
+        Ok(if bindings.is_empty() { result } else { format!("let {} in {result}", bindings.join(", ")) })
+    }
+
+    fn part(&self, piece: &Piece<'a>, set: &Keys<'a>, warnings: &mut Warnings) -> Result<String, String> {
+        let Piece::Symbol(symbol, modifiers) = piece else {
+            return Ok(if let Piece::Words(words) = piece { escaped(words) } else { String::new() });
+        };
+        let mut text = self.call(symbol, set)?;
+        for &modifier in modifiers.iter().take(MOST_NESTED) {
+            text = match &*modifier.to_lowercase() {
+                "capitalize" => format!("capital({text})"),
+                "a" => format!("an({text})"),
+                "s" => format!("plural({text})"),
+                _ => {
+                    let warning = format!("`#{symbol}.{modifier}#`: this modifier is left out.");
+                    warnings.extend(
+                        (!warnings.iter().rev().take(100).any(|known| *known == warning)).then_some(warning),
+                    );
+                    continue;
+                }
+            };
+        }
+        Ok(format!("{{{text}}}"))
+    }
+
+    /// A key that nothing has set yet is the symbol of that name.
+    fn call(&self, symbol: &str, set: &Keys<'a>) -> Result<String, String> {
+        if set.contains(symbol) {
+            return Ok(self.keys[symbol].clone());
+        }
+        let name = self
+            .names
+            .get(symbol)
+            .ok_or_else(|| format!("`#{symbol}#` is neither a symbol nor a key that is set before it."))?;
+        let needs = self
+            .needs
+            .get(symbol)
+            .filter(|_| !self.keys.contains_key(symbol) && !symbol.eq_ignore_ascii_case("origin"));
+        let arguments =
+            needs.into_iter().flatten().map(|key| self.call(key, set)).collect::<Result<Vec<_>, _>>()?;
+        Ok(if arguments.is_empty() { name.clone() } else { format!("{name}({})", arguments.join(", ")) })
+    }
+}

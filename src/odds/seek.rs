@@ -1,0 +1,62 @@
+//! The odds of `has`, without making every text that could come up.
+//!
+//! Of each part of the text it keeps only what could help to spell the words sought. That leaves
+//! few different parts, however many tables there are and however they nest.
+
+use super::budget::Work;
+use super::spread::{Outcome, Spread};
+use super::walk::{Ask, Calculator, Names, STEP};
+use crate::rules::program::{Kind, Node};
+use crate::rules::text::{Builder, folded};
+use crate::rules::value::{Value, Want};
+
+impl<'p> Calculator<'p> {
+    pub fn has(&mut self, text: &'p Node, words: &'p str, names: &Names<'p>) -> Work<Spread> {
+        let texts = self.spread(text, names, Ask { sought: Some(words), ..Want::Total.into() })?;
+        self.given(&texts, |_, text| Ok(Spread::number(text.to_string().contains(words).into())))
+    }
+
+    pub fn seek(&mut self, node: &'p Node, names: &Names<'p>, ask: Ask<'p>) -> Work<Spread> {
+        let (words, inner) = (ask.sought.unwrap_or_default(), Ask { is_last: false, ..ask });
+        let texts = match &*node.kind {
+            Kind::Build(Builder::Concatenate, parts) => {
+                return parts.iter().try_fold(Spread::Certain(Value::Text("".into())), |so_far, part| {
+                    let part = self.spread(part, names, inner)?;
+                    self.given_all(&[so_far, part], |this, both| {
+                        this.trimmed(&format!("{}{}", both[0], both[1]), words)
+                    })
+                });
+            }
+            Kind::Build(Builder::Capital | Builder::Lower, parts) => {
+                return self.spread(&parts[0], names, inner);
+            }
+            Kind::Let(..)
+            | Kind::If { .. }
+            | Kind::Pick(..)
+            | Kind::Call { .. }
+            | Kind::Draw(_)
+            | Kind::Shown(..)
+            | Kind::Watched(_) => self.step(node, names, ask)?,
+            _ => self.step(node, names, Want::Total.into())?,
+        };
+        self.given(&texts, |this, text: &Outcome| this.trimmed(&text.to_string(), words))
+    }
+
+    fn trimmed(&mut self, text: &str, words: &str) -> Work<Spread> {
+        self.budget.spend(4 * STEP + 8 * (text.len() + words.len()))?;
+        let text = folded(text);
+        let kept = if text.contains(words) {
+            words.to_owned()
+        } else if words.contains(&text) {
+            text
+        } else {
+            let cuts = || words.char_indices().map(|(at, _)| at);
+            let start = cuts().map(|at| &words[at..]).find(|end| text.starts_with(end)).unwrap_or_default();
+            let end =
+                cuts().rev().map(|at| &words[..at]).find(|start| text.ends_with(start)).unwrap_or_default();
+            // No text can have a line end, so none can match across this.
+            format!("{start}\n{end}")
+        };
+        Ok(Spread::Certain(Value::Text(kept.into())))
+    }
+}

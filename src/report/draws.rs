@@ -1,0 +1,65 @@
+//! The reply to a draw from a table: its rows, and the chain of rolls that led to them.
+
+use super::markup::{Line, LineKind, Rank, clipped};
+use super::plots::spaced;
+use crate::roll::Rolled;
+use crate::roll::story::Drawn;
+use crate::rules::program::{Kind, Roll};
+use crate::rules::value::Settled;
+
+/// A longer row is a passage to read, and bold would only shout.
+const LONGEST_BOLD: usize = 60;
+const MOST_LINKS: usize = 6;
+
+/// If the roll is just a table, each row that it drew, followed by the draws within that.
+fn rows<'a>(roll: &Roll, rolled: &'a Rolled) -> Option<impl Iterator<Item = &'a [Drawn]>> {
+    let draws = &rolled.story.draws;
+    let mut own = draws.iter().filter(|drawn| drawn.depth == 1);
+    let is_table = matches!(*roll.node.kind, Kind::Call { .. })
+        && rolled.story.shown.is_empty()
+        && draws.first()?.depth == 1
+        && own.all(|drawn| drawn.table == draws[0].table);
+    is_table.then(|| draws.chunk_by(|_, next| next.depth > 1))
+}
+
+pub(super) fn lines(roll: &Roll, results: &[Rolled]) -> Option<Vec<Line>> {
+    let all = results
+        .iter()
+        .map(|rolled| Some(rows(roll, rolled)?.collect::<Vec<_>>()))
+        .collect::<Option<Vec<_>>>()?
+        .concat();
+    let mut lines: Vec<Line> = all.iter().map(|chain| row(&chain[0].value)).collect();
+    let links = |chain: &[Drawn]| {
+        let told = chain.iter().take(MOST_LINKS).map(|drawn| format!("{} {}", drawn.table, drawn.pick));
+        told.chain((chain.len() > MOST_LINKS).then(|| "…".to_owned())).collect::<Vec<_>>().join(" → ")
+    };
+    let comment = roll.typed.comment.iter().cloned();
+    let told = comment.chain(all.iter().map(|chain| links(chain))).collect::<Vec<_>>().join(" · ");
+    lines.push(Line::new(LineKind::Small, Rank::Working).plain(told));
+    Some(lines)
+}
+
+fn row(value: &Settled) -> Line {
+    let text =
+        Some(value.to_string()).filter(|text| !text.trim().is_empty()).unwrap_or("(nothing)".to_owned());
+    let line = if text.chars().count() > LONGEST_BOLD {
+        Line::default().plain(text)
+    } else {
+        Line::default().strong(text)
+    };
+    let others = value
+        .fields()
+        .skip(1)
+        .map(|(name, field)| (name, field.to_string()))
+        .filter(|(_, field)| !field.is_empty());
+    others.fold(line, |line, (name, field)| line.plain(format!(" · {}: {field}", spaced(name))))
+}
+
+/// Every draw, set in under the one that called for it.
+pub(crate) fn chain(draws: &[Drawn]) -> impl Iterator<Item = Line> {
+    draws.iter().map(|Drawn { table, pick, depth, value }| {
+        let margin = "  ".repeat(depth.saturating_sub(1).min(8));
+        Line::new(LineKind::Block, Rank::Context)
+            .plain(format!("{margin}{table} {pick}: {}", clipped(&value.to_string(), 40)))
+    })
+}
