@@ -5,6 +5,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 from large_store import SERVERS, fill, round_trips
@@ -113,7 +114,7 @@ def rolls() -> None:
     for texts in ROLLS:
         tasks = map(timer, ["roll", "tyche", "caith"], texts)
         ours, *peers = (timing.later for timing in finished(*tasks))
-        times = (f"{time:.2f}" for time in [ours, *peers])
+        times = (f"{micros:.2f}" for micros in [ours, *peers])
         row(f"`{texts[0]}`", *times, f"{min(peers) / ours:.2f}×")
 
 
@@ -186,10 +187,53 @@ def store() -> None:
                 fill(path, servers)
                 times, size = round_trips(path, "axe_7 + 1d20"), path.stat().st_size
             picked = (times[(len(times) - 1) * share // 100] for share in [50, 99, 100])
-            row(name, f"{size / 1e6:.0f}", *(f"{time:.2f}" for time in picked))
+            row(name, f"{size / 1e6:.0f}", *(f"{trip:.2f}" for trip in picked))
 
 
-TABLES = [odds, rolls, chart, processes, growth, games, store]
+def tables() -> None:
+    head(
+        "10,000 rows",
+        "import ms",
+        "draw ms",
+        "99th percentile",
+        "whole process ms",
+        "MB",
+    )
+    forms = {
+        "text": "".join(
+            f"{row} A pedlar with 2d6 wares, number {row}\n" for row in range(1, 10_001)
+        ),
+        "csv": "Item,Weight\n"
+        + "".join(f"Trinket {row},{row % 9 + 1}\n" for row in range(10_000)),
+    }
+    with tempfile.TemporaryDirectory(dir=TARGET) as folder:
+        for form, text in forms.items():
+            file, path = Path(folder, f"rows.{form}"), Path(folder, f"{form}.db")
+            file.write_text(text)
+            add = [TEOSEL, "table", "add", "loot", str(file)]
+            start = time.perf_counter()
+            subprocess.run(
+                add,
+                env={"DATABASE_URL": f"sqlite:{path}"},
+                check=True,
+                capture_output=True,
+            )
+            imported, draws = (
+                (time.perf_counter() - start) * 1000,
+                round_trips(path, "!table loot"),
+            )
+            [alone] = finished(whole_process("table", "roll", str(file)))
+            picked = (f"{draws[len(draws) * share // 100]:.2f}" for share in [50, 99])
+            row(
+                form,
+                figure(imported),
+                *picked,
+                figure(alone.first / 1000),
+                f"{alone.megabytes:.0f}",
+            )
+
+
+TABLES = [odds, rolls, chart, processes, growth, games, store, tables]
 
 if __name__ == "__main__":
     known = {table.__name__: table for table in TABLES}

@@ -55,7 +55,10 @@ pub(in crate::commands) fn answer(
         let title = format!("{figure} that {name} has \"{}\"", clipped(sought, 60));
         let odds = (chance > 0.0 && chance < 0.2)
             .then(|| format!("about 1 in {}", whole((1.0 / chance).round() as u64)));
-        report.lines = vec![odds.into_iter().fold(Line::default().strong(&title), Line::aside)];
+        report.lines = vec![
+            odds.into_iter().fold(Line::default().strong(&title), Line::aside),
+            Line::small().plain("Those letters count inside longer words too"),
+        ];
         (report.chart.title, report.chart.subtitle) =
             (title, "In its own rows, or in any that it draws".to_owned());
         let row =

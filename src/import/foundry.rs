@@ -188,8 +188,11 @@ fn mark(text: &str) -> Option<(&str, &str)> {
         }
     };
     let label = near[end..].strip_prefix('{').and_then(|rest| rest.split_once('}')).map(|(label, _)| label);
-    let without_command =
-        if inside.starts_with('/') { inside.split_once(' ').map_or("", |(_, roll)| roll) } else { inside };
+    let without_command = match inside.strip_prefix('/').map(|command| (command, command.split_once(' '))) {
+        Some((_, Some((_, roll)))) if Die::among(roll).0.is_some() => roll,
+        Some((command, _)) => command,
+        None => inside,
+    };
     let own = without_command.split('#').next().unwrap_or_default().trim();
     // Dice are rolled only where they are written, so a label without them gives way.
     let shown =

@@ -133,6 +133,28 @@ pub(super) fn sheets(
             ));
         }
     }
+    let is_named = |record: &Record| {
+        record.filled() > 1
+            && record.cells.iter().any(|cell| {
+                is_header_word(cell) || is_one_of(&ROLL_WORDS, cell) || is_one_of(&WEIGHT_WORDS, cell)
+            })
+    };
+    for skipped in
+        records.split_off(records.iter().rposition(is_named).map_or(records.len(), |header| header + 1))
+    {
+        warnings.push(format!(
+            "Line {}: it stands between the header and the first row, so it is left out.",
+            skipped.line
+        ));
+    }
+    if let Some(sum) =
+        rows.pop_if(|row| !numeric.is_empty() && ["total", "totals", "sum"].contains(&&*slug(row.cell(0))))
+    {
+        warnings.push(format!("Line {}: it sums up the others, so it is left out.", sum.line));
+    }
+    if rows.is_empty() {
+        return Ok(Vec::new());
+    }
     let header = records.pop_if(|record| {
         record.filled() > 1 || record.cells.len() > 1 && record.cell(0).is_empty() || width == 1
     });
@@ -255,11 +277,20 @@ impl Grid {
                         is_only_a_count(column) && !is_one_of(&ROLL_WORDS[..5], self.heading(column))
                     }) =>
             {
+                if self.width > 2 && is_one_of(&WEIGHT_WORDS[..2], self.heading(column)) {
+                    let line = self.header.as_ref().map_or(1, |header| header.line);
+                    warnings.push(format!("Line {line}: `{}` is read as how likely a row is. If it is how heavy, call it `Load`.", self.heading(column)));
+                }
                 return Ok(vec![self.weighted(Some(column))?]);
             }
             ([_, ..], ..) => by_heading,
             _ if spanned.len() > 1 && self.header.is_some() => spanned,
-            (_, _, [first, ..], _) => vec![*spanned.first().unwrap_or(first)],
+            // A later column with a name of its own, such as `Level`, is one of the results.
+            (_, _, [first, ..], _)
+                if !spanned.is_empty() || *first == 0 || self.heading(*first).is_empty() =>
+            {
+                vec![*spanned.first().unwrap_or(first)]
+            }
             (.., &[column, ..]) if self.heading(column).is_empty() || is_spanned(column) && column == 0 => {
                 let (ranges, line) = (self.ranges(column), self.rows[0].line);
                 if is_spanned(column) {
@@ -346,6 +377,9 @@ impl Grid {
                         "`{key}` looks like a range that a spreadsheet has turned into a date. Format the column as text, and type it again."
                     );
                     return Err(refusal(row.line, message));
+                }
+                _ if Die::of(key).is_some() => {
+                    return Err(refusal(row.line, "another table starts here. Give each a file of its own."));
                 }
                 _ if key.is_empty() => {
                     return Err(refusal(

@@ -5,7 +5,7 @@ use std::fmt;
 use nom::branch::alt;
 use nom::bytes::complete::{tag, tag_no_case};
 use nom::character::complete::{char, digit1, one_of, space0, space1, u16 as small};
-use nom::combinator::{all_consuming, map, map_opt, opt, recognize, value};
+use nom::combinator::{all_consuming, eof, map, map_opt, opt, peek, recognize, value, verify};
 use nom::sequence::preceded;
 use nom::{IResult, Parser};
 
@@ -67,7 +67,11 @@ impl Range {
                 high: if first > 0 { top } else { last },
             }),
         ));
-        let (rest, range) = opt(end).parse(rest).ok()?;
+        let next = verify(preceded(alt((tag(", "), tag(" or "))), number), |&(_, top)| top == first + 1);
+        let listed = value(Range { low: first, high: first + 1 }, next);
+        // `6-` is 6 or less.
+        let open = value(below, (one_of(&DASHES[..]), peek(alt((eof, space1, tag(":"))))));
+        let (rest, range) = opt(alt((end, listed, open))).parse(rest).ok()?;
         Some((range.unwrap_or(Range { low: first, high: first }), rest))
     }
 
@@ -111,8 +115,17 @@ impl Die {
         Die::Sum { count: 1, sides, bonus: 0 }
     }
 
-    /// `d100`, `1d20`, `2d6+1`, `d%`; `W6` in German.
+    /// `d100`, `1d20`, `2d6+1`, `d%`, `d8+d12`; `W6` in German.
     pub fn of(word: &str) -> Option<Die> {
+        let several = || {
+            word.split('+')
+                .map(|part| Die::single(part.trim()).map(|die| die.to_string()))
+                .collect::<Option<Vec<_>>>()
+        };
+        Die::single(word).or_else(|| several().map(|dice| Die::Other(dice.join(" + "))))
+    }
+
+    fn single(word: &str) -> Option<Die> {
         let sides = alt((value(100, alt((char('%'), value('%', tag("00"))))), small));
         let parsed: IResult<_, _> = all_consuming((
             opt(small),
@@ -138,6 +151,7 @@ impl Die {
         let bare = |word: &str| {
             Die::of(word.trim_matches(|letter: char| !letter.is_alphanumeric() && letter != '%'))
         };
+        let words = words.replace(" + ", "+");
         let mut all: Vec<&str> = words.split_whitespace().collect();
         let die = all.iter().position(|word| bare(word).is_some()).and_then(|at| bare(all.remove(at)));
         let rest = all.join(" ");

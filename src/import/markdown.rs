@@ -3,20 +3,34 @@
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
 use super::grid::{self, Record};
+use super::key::Die;
 use super::sheet::Sheet;
 use super::{Warnings, naming};
 use crate::syntax::Fault;
+
+struct Found {
+    title: String,
+    /// As the words before it name it.
+    die: Option<Die>,
+    records: Vec<Record>,
+}
 
 /// `None` if it has no tables.
 pub(super) fn read(text: &str, warnings: &mut Warnings) -> Result<Option<Vec<Sheet>>, Fault> {
     if !text.contains('|') {
         return Ok(None);
     }
-    let tables = tables(text);
+    let (tables, lists) = tables_and_lists(text);
+    if tables.is_empty() {
+        return Ok(None);
+    }
     naming::check_count(tables.len())?;
-    let any_has_keys = tables.iter().any(|(_, records)| grid::has_keys(records));
-    let (is_empty, mut sheets) = (tables.is_empty(), Vec::new());
-    for (at, (title, records)) in tables.iter().enumerate() {
+    warnings.extend(
+        lists.iter().map(|line| format!("Line {line}: beside tables, a list is left out. Add it by itself.")),
+    );
+    let any_has_keys = tables.iter().any(|table| grid::has_keys(&table.records));
+    let mut sheets = Vec::new();
+    for Found { title, die, records } in &tables {
         if any_has_keys && !grid::has_keys(records) {
             warnings.push(format!(
                 "Line {}: this table has no column of rolls, so it is left out.",
@@ -24,41 +38,48 @@ pub(super) fn read(text: &str, warnings: &mut Warnings) -> Result<Option<Vec<She
             ));
             continue;
         }
-        let shares_title = tables.iter().enumerate().any(|(other, (its, _))| other != at && its == title);
-        sheets.extend(grid::sheets(records.clone(), title.clone(), true, warnings)?.into_iter().map(
-            |mut sheet| {
-                if let ([only], true) = (&sheet.columns[..], shares_title) {
-                    sheet.title = format!("{title} {}", only.replace('_', " "));
-                }
-                sheet
-            },
-        ));
+        let shares_title = tables.iter().filter(|other| other.title == *title).count() > 1;
+        // Obsidian's mark for linking to a block.
+        let rows =
+            records.iter().filter(|record| !record.cells.first().is_some_and(|first| first.starts_with('^')));
+        for mut sheet in grid::sheets(rows.cloned().collect(), title.clone(), true, warnings)? {
+            if let ([only], true) = (&sheet.columns[..], shares_title) {
+                sheet.title = format!("{title} {}", only.replace('_', " "));
+            }
+            sheets.push(Sheet { die: sheet.die.or(die.clone()), ..sheet });
+        }
     }
-    Ok((!is_empty).then_some(sheets))
+    Ok(Some(sheets))
 }
 
-fn tables(text: &str) -> Vec<(String, Vec<Record>)> {
-    let (mut tables, mut title, mut words) =
-        (Vec::<(String, Vec<Record>)>::new(), String::new(), String::new());
+/// The lists are only their lines.
+fn tables_and_lists(text: &str) -> (Vec<Found>, Vec<usize>) {
+    let (mut tables, mut lists) = (Vec::<Found>::new(), Vec::new());
+    let (mut title, mut words, mut die) = (String::new(), String::new(), None);
     let (mut line, mut counted) = (1, 0);
-    for (event, place) in
-        Parser::new_ext(text, Options::ENABLE_TABLES | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS)
-            .into_offset_iter()
-    {
-        let records = tables.last_mut().map(|(_, records)| records);
-        match (event, records) {
+    let mut line_at = |at: usize| {
+        (line, counted) =
+            (line + text.get(counted..at).map_or(0, |passed| passed.matches('\n').count()), at.max(counted));
+        line
+    };
+    let options = Options::ENABLE_TABLES | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS;
+    for (event, place) in Parser::new_ext(text, options).into_offset_iter() {
+        match (event, tables.last_mut().map(|table| &mut table.records)) {
             (Event::Start(Tag::Heading { .. } | Tag::Paragraph | Tag::TableCell), _) => words.clear(),
             (Event::Text(text) | Event::Code(text), _) => words += &text,
             (Event::SoftBreak | Event::HardBreak, _) => words += " ",
             (Event::InlineHtml(tag), _) if tag.starts_with("<br") => words += " ",
-            (Event::End(TagEnd::Heading(_)), _) => title = caption(&words),
+            (Event::End(TagEnd::Heading(_)), _) => (title, die) = (caption(&words), None),
             (Event::End(TagEnd::Paragraph), _) if is_all_bold(text[place.clone()].trim()) => {
                 title = caption(&words)
             }
-            (Event::Start(Tag::Table(_)), _) => tables.push((title.clone(), Vec::new())),
+            (Event::End(TagEnd::Paragraph), _) => die = die_to_roll(&words),
+            (Event::Start(Tag::List(_)), _) => lists.push(line_at(place.start)),
+            (Event::Start(Tag::Table(_)), _) => {
+                tables.push(Found { title: title.clone(), die: die.take(), records: Vec::new() })
+            }
             (Event::Start(Tag::TableHead | Tag::TableRow), Some(records)) => {
-                (line, counted) = (line + text[counted..place.start].matches('\n').count(), place.start);
-                records.push(Record { line, cells: Vec::new() });
+                records.push(Record { line: line_at(place.start), cells: Vec::new() })
             }
             (Event::End(TagEnd::TableCell), Some(records)) => {
                 records.last_mut().into_iter().for_each(|record| record.cells.push(words.trim().to_owned()))
@@ -66,7 +87,15 @@ fn tables(text: &str) -> Vec<(String, Vec<Record>)> {
             _ => {}
         }
     }
-    tables
+    (tables, lists)
+}
+
+/// From "Roll 2d6 …", or a short line like "2d4 Weather". Other dice in prose are about other things.
+fn die_to_roll(paragraph: &str) -> Option<Die> {
+    let words: Vec<&str> = paragraph.split_whitespace().collect();
+    let start =
+        words.iter().position(|word| word.eq_ignore_ascii_case("roll")).or((words.len() <= 4).then_some(0))?;
+    Die::among(&words[start..words.len().min(start + 4)].join(" ")).0
 }
 
 fn is_all_bold(paragraph: &str) -> bool {

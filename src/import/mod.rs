@@ -70,6 +70,12 @@ pub(crate) fn import(bytes: &[u8], origin: Origin) -> Result<Imported, Fault> {
         return Err(Fault::new(Code::Limit, "A table file can have at most 1 MB."));
     }
     let text = decode(bytes)?.replace("\r\n", "\n").replace(['\r', '\u{2028}', '\u{2029}'], "\n");
+    // A code fence gives way to an empty line, so that the others keep their numbers.
+    let text = text
+        .split('\n')
+        .map(|line| if line.starts_with("```") { "" } else { line })
+        .collect::<Vec<_>>()
+        .join("\n");
     let extension =
         origin.file_name.rsplit_once('.').map(|(_, extension)| extension.to_lowercase()).unwrap_or_default();
     let (mut warnings, mut namer) = (Warnings::new(), Namer::new(origin));

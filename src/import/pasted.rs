@@ -2,7 +2,7 @@
 
 use super::key::{DASHES, Die, Range};
 use super::sheet::{Key, Row, Sheet, cell};
-use super::{Warnings, naming};
+use super::{Warnings, naming, refusal};
 use crate::syntax::Fault;
 
 /// How far ahead to look for the row that a line with a number would interrupt.
@@ -34,8 +34,9 @@ pub(super) fn read_lines<'a>(
     numbered: impl Iterator<Item = (usize, &'a str)>,
     warnings: &mut Warnings,
 ) -> Result<Vec<Sheet>, Fault> {
-    let (mut lines, mut follows_blank) = (Vec::new(), false);
+    let (mut lines, mut follows_blank, mut bullets_at) = (Vec::new(), false, None);
     for (number, text) in numbered {
+        let margin = text.len() - text.trim_start().len();
         let text = text.trim_matches(|letter: char| letter.is_whitespace() || letter == '\u{200b}');
         // A rule, or a code fence.
         if text.chars().all(|letter| "-=_`|".contains(letter)) && text.len() != 1 {
@@ -45,17 +46,27 @@ pub(super) fn read_lines<'a>(
         let bulleted = text
             .strip_prefix(['-', '*', '+', '•', '·', '◦', '▪', '–'])
             .filter(|rest| rest.starts_with(char::is_whitespace));
+        // A bullet that is set further in is part of the row above.
+        let has_bullet = bulleted.is_some() && margin <= *bullets_at.get_or_insert(margin) + 1;
         lines.push(Line {
             number,
             text: bulleted.unwrap_or(text).trim(),
-            has_bullet: bulleted.is_some(),
+            has_bullet,
             follows_blank: std::mem::take(&mut follows_blank),
         });
     }
     let mut sheets = Vec::new();
     for section in sections(&lines) {
         naming::check_count(sheets.len())?;
-        let sheet = numbered_rows(section, warnings).unwrap_or_else(|| bare_rows(section, warnings));
+        if let Some(header) = section.first().filter(|line| is_doubled(line.text)) {
+            return Err(refusal(
+                header.number,
+                "this table has two halves side by side. Put the second under the first.",
+            ));
+        }
+        let sheet = numbered_rows(section, warnings)
+            .or_else(|| otherwise_keyed(section))
+            .unwrap_or_else(|| bare_rows(section, warnings));
         sheets.extend((!sheet.rows.is_empty()).then_some(sheet));
     }
     Ok(sheets)
@@ -101,7 +112,8 @@ fn sections<'l, 'a>(lines: &'l [Line<'a>]) -> Vec<&'l [Line<'a>]> {
         if starts_over
             && key(at + 2).is_none_or(|third| key(at + 1).is_some_and(|next| third.follows(next)))
             && line.text != lines[start].text
-            || line.is_heading() && has_rows
+            || (line.is_heading() || first.is_none() && line.text.ends_with(':') && !line.has_bullet)
+                && has_rows
         {
             sections.push(&lines[start..at]);
             (start, first) = (at, None);
@@ -129,10 +141,12 @@ fn numbered_rows(lines: &[Line], warnings: &mut Warnings) -> Option<Sheet> {
     let candidates = candidates.into_iter().max_by_key(|rows| in_sequence(rows))?;
     let titles = &lines[..candidates.first()?.0];
     let is_wrapped = titles.len() + candidates.len() < lines.len();
-    let rows = if is_wrapped { without_strays(&candidates) } else { candidates.clone() };
-    let (die, title) = title_of(titles);
-    let mut sorted = rows.clone();
+    let mut sorted = candidates.clone();
     sorted.sort_by_key(|(_, range, _)| range.low);
+    let is_whole = !is_wrapped && in_sequence(&sorted) + 1 == sorted.len();
+    let rows = if is_whole { candidates } else { without_strays(&candidates) };
+    let (die, title) = title_of(titles);
+    sorted.retain(|(at, ..)| rows.binary_search_by_key(at, |&(at, ..)| at).is_ok());
     let has_ranges = rows.iter().any(|(_, range, _)| !range.is_single()) && (!is_wrapped || die.is_some());
     let is_sequence = 2 * in_sequence(&sorted) + 1 >= rows.len() && rows.len() > 1;
     if !(is_sequence || has_ranges || die.is_some() && !is_wrapped) || titles.len() > 3 + rows.len() {
@@ -176,6 +190,52 @@ fn without_strays<'a>(candidates: &[Numbered<'a>]) -> Vec<Numbered<'a>> {
         rows.extend((!is_stray).then_some(candidate));
     }
     rows
+}
+
+/// `d6 Result d6 Result`
+fn is_doubled(header: &str) -> bool {
+    let words: Vec<&str> = header.split_whitespace().collect();
+    let (first, second) = words.split_at(words.len() / 2);
+    first == second && first.iter().any(|word| Die::of(word).is_some())
+}
+
+/// Lines that all open with a percentage, or all end in a range.
+fn otherwise_keyed(lines: &[Line]) -> Option<Sheet> {
+    let by_share = |text: &str| {
+        let (share, words) = text.split_once('%')?;
+        Some((
+            Key::Weight(share.trim_end().parse().ok().filter(|share| (1..=100).contains(share))?),
+            cell(words.trim_start_matches([':', ' '])),
+        ))
+    };
+    let by_ending = |text: &str| {
+        let (words, range) = text.rsplit_once(' ')?;
+        Some((Key::Range(Range::of(range)?), cell(words.trim_end_matches([':', '.', ' ']))))
+    };
+    let read = |key: &dyn Fn(&str) -> Option<(Key, String)>| {
+        let (titles, lines) = lines.split_at(usize::from(key(lines.first()?.text).is_none()));
+        let rows = lines.iter().map(|line| {
+            key(line.text).map(|(key, words)| Row { line: line.number, key, cells: vec![words] })
+        });
+        let (die, title) = title_of(titles);
+        Some(Sheet {
+            title,
+            die,
+            rows: rows.collect::<Option<Vec<_>>>().filter(|rows| rows.len() > 1)?,
+            ..Sheet::default()
+        })
+    };
+    // "Room 1, Room 2" are words, but "Wolves 1-3" is not.
+    let has_spans = |sheet: &Sheet| {
+        let ranges: Vec<Range> = sheet
+            .rows
+            .iter()
+            .filter_map(|row| if let Key::Range(range) = row.key { Some(range) } else { None })
+            .collect();
+        ranges.iter().any(|range| !range.is_single())
+            && ranges.windows(2).all(|pair| pair[1].follows(pair[0]))
+    };
+    read(&by_share).or_else(|| read(&by_ending).filter(has_spans))
 }
 
 fn unwrapped(mut text: String, line: &Line) -> String {

@@ -17,6 +17,14 @@ pub(super) fn read(
     for separator in *b",|;\t" {
         let records = records(text, separator)?;
         let split = records.iter().filter(|record| record.cells.len() > 1).count();
+        let swallows = |record: &&Record| record.cells.last().is_some_and(|cell| cell.contains('\n'));
+        if let Some(last) = records
+            .last()
+            .filter(swallows)
+            .filter(|last| text.matches('"').count() % 2 == 1 && (is_declared || last.cells.len() > 1))
+        {
+            return Err(refusal(last.line, "a `\"` opens here and is never closed."));
+        }
         let score = (grid::has_keys(&records), split);
         let is_grid = split > 1
             && 2 * split > records.len()

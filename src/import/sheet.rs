@@ -58,6 +58,13 @@ impl Sheet {
         if self.rows.len() > MOST_ROWS {
             return Err(Fault::new(Code::Limit, "A table can have at most 10,000 rows."));
         }
+        match &self.rows[..] {
+            [first, ..] if self.rows.iter().all(|row| row.cells.concat().is_empty()) => {
+                return Err(refusal(first.line, "the rows have numbers, but no results beside them."));
+            }
+            [only] => warnings.push(format!("{}: this is the only row.", self.place(only.line))),
+            _ => {}
+        }
         let mut ranges: Vec<(Range, Row)> = self
             .rows
             .iter()
@@ -80,7 +87,7 @@ impl Sheet {
         }
         for Row { key, cells, .. } in &self.rows {
             let cells = cells.join(" | ");
-            let cells = if cells.is_empty() { "{\"\"}" } else { &cells };
+            let cells = if cells.is_empty() { "(nothing)" } else { &cells };
             // Writing to a `String` cannot fail.
             _ = match key {
                 Key::Range(range) => writeln!(text, "  {range}: {cells}"),

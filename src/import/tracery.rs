@@ -107,6 +107,11 @@ pub(super) fn read<'a>(
     if keys.len() > MOST_KEYS {
         return Err(Fault::new(Code::Limit, format!("A grammar can set at most {MOST_KEYS} keys.")));
     }
+    for key in keys.iter().filter(|key| grammar.symbols.contains_key(*key)) {
+        warnings.push(format!(
+            "`{key}` is a symbol too. What an action sets it to holds only within that action's rule."
+        ));
+    }
     grammar.keys = keys.into_iter().map(|key| (key, namer.fresh(&slug(key)))).collect();
     grammar.find_needs();
     let mut source = String::new();

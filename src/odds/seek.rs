@@ -7,13 +7,13 @@ use super::budget::Work;
 use super::spread::{Outcome, Spread};
 use super::walk::{Ask, Calculator, Names, STEP};
 use crate::rules::program::{Kind, Node};
-use crate::rules::text::{Builder, folded};
+use crate::rules::text::{Builder, folded, has};
 use crate::rules::value::{Value, Want};
 
 impl<'p> Calculator<'p> {
     pub fn has(&mut self, text: &'p Node, words: &'p str, names: &Names<'p>) -> Work<Spread> {
         let texts = self.spread(text, names, Ask { sought: Some(words), ..Want::Total.into() })?;
-        self.given(&texts, |_, text| Ok(Spread::number(text.to_string().contains(words).into())))
+        self.given(&texts, |_, text| Ok(Spread::number(has(text, words).into())))
     }
 
     pub fn seek(&mut self, node: &'p Node, names: &Names<'p>, ask: Ask<'p>) -> Work<Spread> {
@@ -23,12 +23,18 @@ impl<'p> Calculator<'p> {
                 return parts.iter().try_fold(Spread::Certain(Value::Text("".into())), |so_far, part| {
                     let part = self.spread(part, names, inner)?;
                     self.given_all(&[so_far, part], |this, both| {
-                        this.trimmed(&format!("{}{}", both[0], both[1]), words)
+                        this.trimmed(&format!("{}{}", both[0], both[1]), words).map(Spread::Certain)
                     })
                 });
             }
             Kind::Build(Builder::Capital | Builder::Lower, parts) => {
-                return self.spread(&parts[0], names, inner);
+                let text = self.spread(&parts[0], names, inner)?;
+                return self.given(&text, |_, text| Ok(Spread::Certain(text.total().clone())));
+            }
+            Kind::Build(builder @ Builder::Record(_), parts) => {
+                let fields =
+                    parts.iter().map(|part| self.spread(part, names, inner)).collect::<Work<Vec<_>>>()?;
+                return self.given_all(&fields, |_, fields| Ok(Spread::Certain(builder.build(fields)?)));
             }
             Kind::Let(..)
             | Kind::If { .. }
@@ -39,10 +45,16 @@ impl<'p> Calculator<'p> {
             | Kind::Watched(_) => self.step(node, names, ask)?,
             _ => self.step(node, names, Want::Total.into())?,
         };
-        self.given(&texts, |this, text: &Outcome| this.trimmed(&text.to_string(), words))
+        self.given(&texts, |this, text| this.trimmed_fields(text, words).map(Spread::Certain))
     }
 
-    fn trimmed(&mut self, text: &str, words: &str) -> Work<Spread> {
+    fn trimmed_fields(&mut self, value: &Outcome, words: &str) -> Work<Outcome> {
+        let Value::Record(record) = value else { return self.trimmed(&value.to_string(), words) };
+        let fields = record.values.iter().map(|field| self.trimmed_fields(field, words));
+        Ok(Value::record(&record.names, fields.collect::<Work<_>>()?)?)
+    }
+
+    fn trimmed(&mut self, text: &str, words: &str) -> Work<Outcome> {
         self.budget.spend(4 * STEP + 8 * (text.len() + words.len()))?;
         let text = folded(text);
         let kept = if text.contains(words) {
@@ -57,6 +69,6 @@ impl<'p> Calculator<'p> {
             // No text can have a line end, so none can match across this.
             format!("{start}\n{end}")
         };
-        Ok(Spread::Certain(Value::Text(kept.into())))
+        Ok(Value::Text(kept.into()))
     }
 }

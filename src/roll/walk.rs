@@ -9,7 +9,7 @@ use crate::rules::limits::{self, MAX_CALL_DEPTH, MAX_FRAMES, MAX_TEXT_BYTES};
 use crate::rules::operator::Operator;
 use crate::rules::program::{Kind, Node, Program, picked};
 use crate::rules::scope::{Binding, Scope};
-use crate::rules::text::{folded, listing};
+use crate::rules::text::{has, listing};
 use crate::rules::value::{Settled, Value, Want};
 use crate::syntax::{Code, Fault, Span, with_stack};
 
@@ -149,8 +149,8 @@ impl<'p> Roller<'p> {
             }
             Kind::Listing(pool) => listing(self.pool(pool, names)?.values().collect()),
             Kind::Has(text, words) => {
-                let text = self.run(text, names, Want::Total)?.to_string();
-                self.work(text.len() / 8).map(|()| Value::Number(folded(&text).contains(&**words).into()))
+                let text = self.run(text, names, Want::Total)?;
+                self.work(text.text_bytes() / 8).map(|()| Value::Number(has(&text, words).into()))
             }
             Kind::Binary(operator, left, right) => {
                 let (left, right) =

@@ -132,6 +132,14 @@ fn text_value<P>(text: &str) -> Result<Value<P>, Fault> {
     if text.len() > MAX_TEXT_BYTES { Err(too_much_text()) } else { Ok(Value::Text(text.into())) }
 }
 
+/// Whether `words`, which are folded, are in the text or in any field.
+pub(crate) fn has<P: Clone>(value: &Value<P>, words: &str) -> bool {
+    match value {
+        Value::Record(record) => record.values.iter().any(|field| has(field, words)),
+        _ => folded(&value.to_string()).contains(words),
+    }
+}
+
 /// `text` as it is written in a roll.
 pub(crate) fn quoted(text: &str) -> String {
     let letters = text.chars().flat_map(|letter| {

@@ -130,6 +130,9 @@ impl<'a> Grammar<'a> {
                 && !count.starts_with('0')
                 && !sides.starts_with('0')
                 && at_word_end(rest);
+            // "The d20" names a die, and asks for no roll.
+            let is_usual =
+                is_usual && !(count.is_empty() && (before.ends_with("the ") || before.ends_with("The ")));
             let (_, dice) =
                 is_usual.then(|| self.sum(between(input, rest)))?.ok().filter(|(left, _)| left.is_empty())?;
             Some((rest, dice))

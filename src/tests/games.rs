@@ -124,7 +124,9 @@ fn the_game_in_the_manual_works() {
     for example in &library.games()[0].examples {
         assert_eq!(value(&example.typed, &example.faces), value(&example.gives, &[]));
     }
-    Library::from_files(&[include_str!("../../docs/tables.md").split("```").nth(1).unwrap()]).unwrap();
+    for file in include_str!("../../docs/tables.md").split("```").skip(1).step_by(2) {
+        Library::from_files(&[file]).unwrap();
+    }
 }
 
 /// `UPDATE_DOCS=1` writes the page anew.

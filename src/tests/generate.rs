@@ -69,7 +69,7 @@ fn numbers(number: BoxedStrategy<String>, pool: BoxedStrategy<String>) -> BoxedS
         "run(P)", "highest_set(P)", "widest_set(P).width", "(if A then B else C)", "(let n = A in B)", "(let p = P in A)",
         "(let p = P in A * 10 + B)", "(let p = P, n = A in count(p, =(max(p))) + B)", "(x: A, y: P)", "(A)[fire]",
         "(let r = (a: P, b: Q) in max(r.a) + r.a - most(r.b))", "twice(A)", "gap(P)", "until(A)", "pair + 1", "streak(\"{A}{B}\")",
-        "streak(faces(P))", "(let q = P in max(pool(p, q)) + count(q, =1) + lowest(pool(q, p, 1d2), 2))",
+        "streak(faces(P))", "has(\"{A}1{capital(\"{B}{C}\")}\", \"112\")", "(let q = P in max(pool(p, q)) + count(q, =1) + lowest(pool(q, p, 1d2), 2))",
         "(let m = A in times(2, m))", "(let m = A in twice(m))", "(let m = A in each(P, x -> m))", "(let m = A in if B then m else 0)",
         "tally(P, x -> (a: x, b: 1d2))", "tally(tally(P, x -> (a: x > 1, b: x)), (a: A, b: B)).b", "pick(A, B, C)", "few(A)",
         "(let q = pool(2d2, 1d3, 1d4) in sides((q)dh1, >1) * 10 + sides(lowest(q)) + (q)kh2)", "sides(pool(1d3, 1d2!)km1)",

@@ -73,9 +73,11 @@ async fn inline_rolls_are_found_outside_code_and_only_once() {
         discord.say(content, json!({}));
     }
     discord.ask("!odds 100d20kh50").await.assert_chart("averages");
+    assert_eq!(discord.ask("||I stab <@51>|| for [[2d1]]").await.content(), "**2**\n2d1 (1, 1)");
+    discord.ask("I stab <@51> for [[2d1]]").await.says("I stab <@51> for **2**");
     discord.ask("[[1d6]] and [[1d20 d6]]").await.says("**Not rolled.**");
     discord.ask_slash("roll", json!({"text": "I get [[1d1]][[2d1]]"})).await.says("I get **1**, **2**");
-    assert!(!discord.ask("!history").await.says("**2 rolls**").content().contains("leap"));
+    assert!(!discord.ask("!history").await.says("**4 rolls**").content().contains("leap"));
 }
 
 #[tokio::test]
@@ -309,4 +311,47 @@ async fn a_store_from_format_1_opens_whole() {
         let token = discord.at(seat).click(&buttons(id), "it");
         discord.response(&token).await.says(words);
     }
+}
+
+#[tokio::test]
+async fn tables_are_pasted_or_attached_and_kept_apart() {
+    let mut discord = connected().await;
+    discord
+        .ask("!table add road\n```\nd4 The Road\n1-3 @everyone runs\n4 @everyone runs\n```")
+        .await
+        .says("The Road: d4, 2 rows");
+    assert_eq!(
+        discord.ask("!table road").await.says("**\\@everyone runs**").labels(),
+        ["Roll again", "Odds"]
+    );
+    discord.ask("I meet [[road]]").await.says("runs");
+    discord.ask("!odds road").await.assert_chart("100%");
+    let mut csv = discord.upload(b"Item,Weight\nrope,3\nrope,1");
+    csv["filename"] = json!("loot.csv");
+    discord
+        .ask_slash("table", json!({"text": "add loot", "server": true, "file": csv}))
+        .await
+        .says("Manage Server");
+    assert!(
+        discord
+            .at(MANAGER)
+            .ask_slash("table", json!({"text": "add loot", "server": true, "file": csv}))
+            .await
+            .says("by weight, 2 rows")
+            .is_private()
+    );
+    assert!(!discord.ask_slash("table", json!({"text": "loot"})).await.says("**rope**").is_private());
+    discord.ask_slash("table", json!({"text": "add sky rain; sun; fog"})).await.says("d3, 3 rows");
+    for request in ["road", "show road", "export road", "remove road", "odds road"] {
+        assert!(!discord.ask(&format!("!table {request}")).await.content().contains("runs"), "{request}");
+    }
+    discord.at(PLAYER).ask("!table").await.says("**2 tables**\n`road` · 1d4\n`loot` · server");
+    assert!(
+        discord.ask("!table export loot").await.files[0]
+            .ends_with(b"table loot by weight\n  3: rope\n  1: rope\n")
+    );
+    discord.ask("!table remove server loot").await.says("Manage Server");
+    discord.at(ABROAD).ask("!table loot").await.says("no such table");
+    discord.ask_slash("name", json!({"meaning": "Godiva"})).await.says("Godgifu");
+    discord.ask_slash("name", json!({"with": "wolf", "kind": "byname", "gender": "m"})).await.says(" se ");
 }

@@ -1,9 +1,11 @@
-//! Saved rolls and the history, through the real binary's prompt.
+//! Saved rolls, tables and the history, through the real binary's prompt.
 #![allow(clippy::unwrap_used, reason = "a test may stop at the first surprise")]
 
 mod database;
 mod durability;
+mod import;
 mod saved;
+mod tables;
 
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdout, Command, Stdio};
@@ -26,6 +28,7 @@ impl Prompt {
     fn on(url: &str) -> Prompt {
         let mut child = teosel(url)
             .args(["--json", "--seed", "1"])
+            .stderr(Stdio::null())
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .spawn()

@@ -38,13 +38,27 @@ fn a_saved_roll_stands_for_its_text_in_brackets() {
         ("ceil(half)", 1.0),
         ("ælf - 1", 17.0),
         ("let smite = 1 in ælf + smite", 19.0),
-        ("smite = 2d1; smite + ælf", 20.0),
+        ("smite = 2; smite + ælf", 20.0),
         ("ｓｍｉｔｅ", 9.0),
     ] {
         assert_eq!(prompt.mean(roll), mean, "{roll}");
     }
     prompt.refuses("!r smit", "Did you mean `smite`?");
     prompt.refuses("!r smite(2)", "takes no arguments");
+}
+
+#[test]
+fn a_saved_name_is_not_misread_in_silence() {
+    let (_database, mut prompt) = with_saved(&["check = d20+5 vs 15", "dice = 6d10", "bless = 1d4"]);
+    prompt.refuses("!r check + 2", "has a target already");
+    prompt.refuses("!r check vs 10", "has a target already");
+    assert_eq!([prompt.mean("check + check"), prompt.mean("if check then 2 else 0")], [1.1, 1.1]);
+    assert!(prompt.text("!r dice >= 8").contains("Comparing the total of 6d10"));
+    assert!(prompt.text("!r d20 bless").contains("bless is only a word here"));
+    prompt.refuses("!r so [[y = d20; y]] [[y = d6; y]]", "cannot define");
+    prompt.text("!save up0 = 0");
+    (1..16).for_each(|step| _ = prompt.text(&format!("!save up{step} = up{} + 1", step - 1)));
+    assert_eq!(prompt.mean("up15"), 15.0);
 }
 
 #[test]
@@ -182,6 +196,7 @@ fn an_export_imports_whole_or_not_at_all() {
         (export.replace("bless = 2", "v5 = 2"), "built in"),
         (export.replace("bless = 2", "zed = 2"), "twice"),
         (export.replace("bless = 2", "new = 1d0"), "In `new`"),
+        (export.replace("bless = 2", "new = (((").replace("[]", "[\"@gone\"]"), "In `new`"),
         (export.replace("\"language\": 1", "\"language\": 2"), "later version"),
         (export[..export.len() / 2].to_owned(), "not a file from"),
     ] {
