@@ -1,19 +1,43 @@
 //! Cells that a spreadsheet keeps as text.
 
+const FORMULA_SIGNS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
+
 /// With an apostrophe first, unless no spreadsheet could take it for a formula, a number, a date or a truth.
 pub(super) fn as_text(cell: &str) -> String {
     let is_words = cell.starts_with(char::is_alphabetic)
         && !cell.contains(|letter: char| letter.is_numeric())
         && !["true", "false"].iter().any(|truth| cell.trim().eq_ignore_ascii_case(truth));
-    let mut text = String::from(if is_words { "" } else { "'" });
+    guarded(cell, !is_words)
+}
+
+/// For files that programs read too: an apostrophe goes only where a spreadsheet would run something.
+pub(super) fn without_formulas(cell: &str) -> String {
+    let line = cell.replace(char::is_control, " ");
+    guarded(&line, line.trim_start().starts_with(FORMULA_SIGNS))
+}
+
+fn guarded(cell: &str, needs_apostrophe: bool) -> String {
+    let mut text = String::from(if needs_apostrophe { "'" } else { "" });
     // Where a semicolon or a tab separates cells, what follows one opens a cell too.
     let mut may_open_cell = false;
     for letter in cell.chars() {
-        if may_open_cell && "=+-@\"".contains(letter) {
+        if may_open_cell && (letter == '"' || FORMULA_SIGNS.contains(&letter)) {
             text.push('\'');
         }
         may_open_cell = ";\t\n\r".contains(letter) || may_open_cell && letter == ' ';
         text.push(letter);
     }
     text
+}
+
+#[cfg(test)]
+mod tests {
+    use super::without_formulas;
+
+    #[test]
+    fn only_what_would_run_is_marked() {
+        for (cell, kept) in [("2d6", "2d6"), (" =A1", "' =A1"), ("＠x", "'＠x"), ("a; =A1", "a; '=A1")] {
+            assert_eq!(without_formulas(cell), kept);
+        }
+    }
 }

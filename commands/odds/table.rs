@@ -3,6 +3,7 @@
 use super::curves::rolled;
 use crate::chart::figures::whole;
 use crate::commands::question::Question;
+use crate::commands::spreadsheet::without_formulas;
 use crate::commands::{File, Reply};
 use crate::odds::analysis::Ladder;
 use crate::report::asked::Asked;
@@ -98,10 +99,13 @@ fn csv(all: &[Asked]) -> Option<String> {
     let mut file = csv::Writer::from_writer(Vec::new());
     file.write_record(["roll", "outcome", "chance", "at least", "at most"]).ok()?;
     for &asked in all {
-        let name = as_text(&asked.roll.name());
+        let name = without_formulas(&asked.roll.name());
         for row in rows(asked) {
-            let outcome =
-                if let Value::Text(text) = row.outcome { as_text(text) } else { row.outcome.to_string() };
+            let outcome = if let Value::Text(text) = row.outcome {
+                without_formulas(text)
+            } else {
+                row.outcome.to_string()
+            };
             file.serialize((
                 &name,
                 outcome,
@@ -113,14 +117,4 @@ fn csv(all: &[Asked]) -> Option<String> {
         }
     }
     String::from_utf8(file.into_inner().ok()?).ok()
-}
-
-/// A spreadsheet would run a cell that starts like a formula.
-fn as_text(text: &str) -> String {
-    let guard = if text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']) {
-        "'"
-    } else {
-        ""
-    };
-    format!("{guard}{}", text.replace(char::is_control, " "))
 }
