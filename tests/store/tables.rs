@@ -192,3 +192,17 @@ fn tables_have_limits() {
     assert!(tables.give("add", &many(198))["error"]["message"].as_str().unwrap().contains("200 tables"));
     tables.add("add", &many(197));
 }
+
+/// Never remade: it stands for the stores that people have.
+#[test]
+fn a_store_from_format_2_keeps_its_tables() {
+    let database = Database::file();
+    std::fs::write(database.folder.path().join("teosel.db"), include_bytes!("format-2.db")).unwrap();
+    let mut prompt = Prompt::on(&database.url);
+    assert!(prompt.text("!odds road has an owlbear").contains("8.3%"));
+    assert_eq!(prompt.mean("haggle"), 2.875);
+    assert_eq!(
+        prompt.ask("!table export gear")["file"],
+        "table gear(item, price) by weight\n  3: rope | 1\n  1: spear | {1d4 + 2}\n"
+    );
+}
