@@ -115,8 +115,8 @@ fn read_words(text: &str) -> Result<Wish, Fault> {
             }
             number if number.trim_start_matches('-').starts_with(|letter: char| letter.is_ascii_digit()) => {
                 let count = number.parse().ok().filter(|count| (1..=MAX_ROLLS).contains(count) && wish.count.is_none());
-                let fault = at.refuse(format!("Ask for 1 to {MAX_ROLLS} names, like `name 5 f`."));
-                wish.count = Some(count.ok_or(Fault::new(Code::Limit, fault.message()).at(fault.span()))?);
+                let fault = at.refuse_as(Code::Limit, format!("Ask for 1 to {MAX_ROLLS} names, like `name 5 f`."));
+                wish.count = Some(count.ok_or(fault)?);
                 continue;
             }
             _ => return Err(at.refuse("`name` takes a count, `f` or `m`, `with wulf`, `letter e`, and `byname`, `patronymic`, `family` or `place`.")),

@@ -79,9 +79,13 @@ impl<'a> Words<'a> {
 
     /// Refuses the next word.
     pub fn refuse(self, message: impl Into<String>) -> Fault {
+        self.refuse_as(Code::Argument, message)
+    }
+
+    pub fn refuse_as(self, code: Code, message: impl Into<String>) -> Fault {
         let start = self.text.len() - self.rest().len();
         let end = start + self.rest().split(is_gap).next().map_or(0, str::len);
-        Fault::new(Code::Argument, message).at(Span::new(start, end))
+        Fault::new(code, message).at(Span::new(start, end))
     }
 }
 

@@ -48,14 +48,12 @@ pub(super) fn named(
         };
         return Ok((name, library, true));
     }
-    let fault =
-        words.refuse("There is no such table. `!table list` shows them, and `!help table` how to add one.");
+    let fault = words.refuse_as(
+        Code::UnknownName,
+        "There is no such table. `!table list` shows them, and `!help table` how to add one.",
+    );
     let meant = outside.library.nearest_saved(&name).zip(fault.span());
-    Err(meant
-        .into_iter()
-        .fold(Fault::new(Code::UnknownName, fault.message()).at(fault.span()), |fault, (meant, span)| {
-            fault.replacing(span, meant)
-        }))
+    Err(meant.into_iter().fold(fault, |fault, (meant, span)| fault.replacing(span, meant)))
 }
 
 /// `+2`, or `+ 2`.

@@ -81,23 +81,17 @@ pub(super) fn export(text: &str, outside: Outside) -> Result<Reply, Fault> {
 /// Tables that call each other have to go together, so it takes several.
 pub(super) fn remove(text: &str, outside: Outside) -> Result<Reply, Fault> {
     let (campaign, Opening { is_server, words, .. }) = (outside.campaign()?, opening(text));
+    let missing = if is_server {
+        "The server has no such table."
+    } else {
+        "You have no such table. For the server's, say `!table remove server` and its name."
+    };
     change(owner(is_server, campaign)?, campaign, &outside.library, |holding| {
         let (mut words, mut gone) = (words, Vec::new());
         while gone.is_empty() || !words.rest().is_empty() {
             let place =
                 words.take(|name| holding.place(name).filter(|&place| holding.own[place].form != Form::Text));
-            let missing = || {
-                words.refuse(if is_server {
-                    "The server has no such table."
-                } else {
-                    "You have no such table. For the server's, say `!table remove server` and its name."
-                })
-            };
-            gone.push(
-                holding.own.remove(place.ok_or_else(|| {
-                    Fault::new(Code::UnknownName, missing().message()).at(missing().span())
-                })?),
-            );
+            gone.push(holding.own.remove(place.ok_or_else(|| words.refuse_as(Code::UnknownName, missing))?));
         }
         let names: Vec<&str> = gone.iter().map(|table| &*table.name).collect();
         let reply =
