@@ -1,6 +1,6 @@
 //! The buttons Roll again and Odds. They use the saved texts as they were for the first roll.
 
-use super::thrown::{Recalled, Thrown};
+use super::thrown::{Dice, Recalled, Thrown};
 use super::{Command, Does, Outside, Reply, odds};
 use crate::report::markup::Line;
 use crate::syntax::{Code, Fault};
@@ -8,9 +8,9 @@ use crate::syntax::{Code, Fault};
 pub(super) static AGAIN: Command = Command::unlisted("again", Does::Throw, "Not rolled.", again);
 pub(super) static ODDS_OF: Command = Command::unlisted("odds-of", Does::Calculate, "No odds.", odds_of);
 
-fn again(text: &str, outside: Outside) -> Result<Reply, Fault> {
+fn again(text: &str, mut outside: Outside) -> Result<Reply, Fault> {
     let (campaign, Recalled { entry, program, .. }) = (outside.campaign()?, shared(text, &outside)?);
-    let thrown = Thrown::new(&entry.typed, program, outside.faces).map_err(Fault::unplaced)?;
+    let thrown = Thrown::openly(&entry.typed, program, Dice::Fresh, &mut outside).map_err(Fault::unplaced)?;
     let mut lines = thrown.lines();
     lines.push(Line::small().plain(format!("{} rolled again", campaign.player_name)));
     Ok(thrown.publish(lines, Some(campaign)))

@@ -16,6 +16,8 @@ pub(crate) struct Campaign<'a> {
     pub player_name: String,
     pub channel: u64,
     pub server: Option<u64>,
+    /// The id that the chat gave the message or interaction.
+    pub event: Option<u64>,
     /// Whether nobody else will see the reply.
     pub is_private: bool,
     pub keeps_rolls: bool,
@@ -39,7 +41,24 @@ pub(crate) struct Upload {
     pub bytes: Vec<u8>,
 }
 
-impl Campaign<'_> {
+impl<'a> Campaign<'a> {
+    /// One player, in one channel of no server. Discord has no id 0, so a store can serve both.
+    pub fn alone(store: &'a Store, libraries: &'a Libraries, host: &'a dyn Host) -> Self {
+        Campaign {
+            store,
+            libraries,
+            host,
+            player: 0,
+            player_name: "you".to_owned(),
+            channel: 0,
+            server: None,
+            event: None,
+            is_private: true,
+            keeps_rolls: false,
+            now: time::OffsetDateTime::now_utc().unix_timestamp(),
+        }
+    }
+
     /// `saved`, with all of its file if it is a table.
     pub(super) fn whole(&self, saved: Saved) -> Result<Saved, Fault> {
         if saved.form != Form::Outline {

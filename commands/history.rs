@@ -8,7 +8,7 @@ use super::pages::List;
 use super::question::Words;
 use super::spreadsheet::as_text;
 use super::{Command, CommandOption, Does, File, OptionKind, Outside, Reply};
-use crate::report::markup::{Line, clipped};
+use crate::report::markup::{Line, clipped, counted};
 use crate::store::{Entry, Filter};
 use crate::syntax::{Code, Fault};
 
@@ -59,8 +59,7 @@ fn run(text: &str, outside: Outside) -> Result<Reply, Fault> {
     })?;
     let count = match entries.len() {
         0 => "No rolls".to_owned(),
-        1 => "1 roll".to_owned(),
-        count => format!("{count} rolls"),
+        count => counted(count, "roll"),
     };
     let mut title = Line::default().strong(count);
     let named = player.filter(|_| campaign.host.is_chat());

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::campaign::mentioned;
-use super::thrown::Thrown;
+use super::thrown::{Dice, Thrown};
 use super::{Command, Does, Outside, Reply};
 use crate::report::markup::{Line, Rank, Style, clipped};
 use crate::report::subject::may_vary;
@@ -30,7 +30,7 @@ fn run(text: &str, outside: Outside) -> Result<Reply, Fault> {
 }
 
 /// They are rolled as one message, under its limits. Only they go into the history, not the prose.
-pub(super) fn roll(text: &str, spans: Vec<Range<usize>>, outside: Outside) -> Result<Reply, Fault> {
+pub(super) fn roll(text: &str, spans: Vec<Range<usize>>, mut outside: Outside) -> Result<Reply, Fault> {
     let mut counts = Vec::new();
     for span in &spans {
         // Padded, so that a fault has its place in the whole text.
@@ -48,8 +48,8 @@ pub(super) fn roll(text: &str, spans: Vec<Range<usize>>, outside: Outside) -> Re
         counts.push(program.rolls.len());
     }
     let joined = spans.iter().map(|span| text[span.clone()].trim()).collect::<Vec<_>>().join("\n");
-    let thrown =
-        compile(&joined, outside.library).and_then(|program| Thrown::new(&joined, program, outside.faces));
+    let thrown = compile(&joined, outside.library.clone())
+        .and_then(|program| Thrown::openly(&joined, program, Dice::Fresh, &mut outside));
     let thrown = thrown.map_err(Fault::unplaced)?;
     let (mut sentence, mut working, mut told, mut copied) = (Line::default(), Vec::new(), 0, 0);
     // Said again, it would be in the clear.

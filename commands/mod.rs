@@ -12,6 +12,7 @@ mod help;
 mod history;
 mod inline;
 mod libraries;
+mod luck;
 mod name;
 mod need;
 mod odds;
@@ -22,6 +23,8 @@ mod reroll;
 mod roll;
 mod rounds;
 mod saved;
+mod seal;
+mod sealed;
 mod secret;
 mod settings;
 mod spreadsheet;
@@ -36,13 +39,14 @@ pub(crate) use complete::completions;
 pub(crate) use libraries::Libraries;
 pub(crate) use odds::View;
 pub(crate) use reply::{Audience, Button, Data, File, Menu, Picture, Reply, RowOdds, TableOdds, Views};
+pub(crate) use seal::AwaitingPost;
 
 use crate::odds::Budget;
 use crate::roll::FaceSource;
 use crate::rules::Library;
 use crate::syntax::{Code, Fault};
 
-pub(crate) static COMMANDS: [&Command; 21] = [
+pub(crate) static COMMANDS: [&Command; 24] = [
     &roll::ROLL,
     &odds::ODDS,
     &compare::COMPARE,
@@ -60,6 +64,9 @@ pub(crate) static COMMANDS: [&Command; 21] = [
     &secret::GM,
     &secret::BLIND,
     &history::HISTORY,
+    &luck::LUCK,
+    &seal::SEAL,
+    &seal::UNSEAL,
     &settings::SETTINGS,
     &saved::transfer::EXPORT,
     &saved::transfer::IMPORT,
@@ -96,6 +103,8 @@ pub(crate) enum Does {
     Save,
     /// Throws dice that the channel must not see.
     Whisper,
+    /// Changes something that the whole channel must hear of.
+    Announce,
 }
 
 impl Does {

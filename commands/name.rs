@@ -1,9 +1,12 @@
 //! `name`. How names are made is all in the table `name`, in `assets/tables/`.
 
 use super::question::{Question, Words};
+use super::sealed::Stamp;
+use super::thrown::{Dice, Thrown};
 use super::{Command, CommandOption, Data, Does, OptionKind, Outside, Reply};
 use crate::chart::figures::whole;
 use crate::report::markup::{Line, sentence};
+use crate::roll::Rolled;
 use crate::rules::compile;
 use crate::rules::text::quoted;
 use crate::rules::value::{Settled, Value};
@@ -73,18 +76,19 @@ fn run(text: &str, mut outside: Outside) -> Result<Reply, Fault> {
     let options: Vec<String> =
         options.iter().map(|(name, text)| format!("{name} = {}", quoted(text))).collect();
     let kind_of_name = kind.map(|kind| format!("_{kind}")).unwrap_or_default();
-    let names =
-        draw(&format!("{}#name{kind_of_name}({})", count.unwrap_or(1), options.join(", ")), &mut outside)?;
+    let roll = format!("{}#name{kind_of_name}({})", count.unwrap_or(1), options.join(", "));
+    let thrown = compile(&roll, outside.library.clone())
+        .and_then(|program| Thrown::openly(&roll, program, Dice::Fresh, &mut outside));
+    let Thrown { results, stamp, .. } = thrown.map_err(Fault::unplaced)?;
+    let names = values(results);
     let lines = names
         .iter()
         .flat_map(|record| if kind == Some("family") { family(record) } else { vec![line(record)] });
-    Ok(Reply::new(lines.collect(), Data::Names(names)))
+    Ok(Reply::new(lines.chain(stamp.as_ref().map(Stamp::line)).collect(), Data::Names(names)))
 }
 
-fn draw(roll: &str, outside: &mut Outside) -> Result<Vec<Settled>, Fault> {
-    let results =
-        compile(roll, outside.library.clone()).and_then(|program| crate::roll::roll(&program, outside.faces));
-    Ok(results.map_err(Fault::unplaced)?.into_iter().flatten().map(|rolled| rolled.value).collect())
+fn values(results: Vec<Vec<Rolled>>) -> Vec<Settled> {
+    results.into_iter().flatten().map(|rolled| rolled.value).collect()
 }
 
 fn read_words(text: &str) -> Result<Wish, Fault> {
@@ -158,7 +162,10 @@ fn meaning(text: &str, mut outside: Outside) -> Result<Reply, Fault> {
     })?;
     let (first, last) = (quoted(first), quoted(last));
     let chance = likeliest(format!("name.name = name_of({first}, {last}).name"))?;
-    let names = draw(&format!("name_of({first}, {last})"), &mut outside)?;
+    let named = compile(&format!("name_of({first}, {last})"), outside.library.clone());
+    let names = values(
+        named.and_then(|program| crate::roll::roll(&program, outside.faces)).map_err(Fault::unplaced)?,
+    );
     let likelihood = match chance {
         Some((_, chance)) => format!("`!name` gives it once in {}", whole((1.0 / chance).round() as u64)),
         None => "`!name` never gives it, since its halves repeat a sound".to_owned(),

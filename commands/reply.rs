@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::{Command, Request, View};
+use super::{AwaitingPost, Command, Request, View};
 use crate::chart::Chart;
 use crate::odds::Series;
 use crate::report::fault;
@@ -20,6 +20,7 @@ pub(crate) struct Reply {
     pub buttons: Vec<Button>,
     pub menu: Option<Menu>,
     pub audience: Audience,
+    pub awaited_by: Option<AwaitingPost>,
     pub data: Data,
 }
 
@@ -105,6 +106,7 @@ pub(crate) enum Data {
         warnings: Vec<String>,
     },
     Games(Vec<Arc<Game>>),
+    Luck(serde_json::Value),
     Words,
     Refusal {
         fault: Fault,
@@ -134,6 +136,7 @@ impl Reply {
             buttons: Vec::new(),
             menu: None,
             audience: Audience::Channel,
+            awaited_by: None,
             data,
         }
     }

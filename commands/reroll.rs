@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::thrown::{Recalled, Thrown};
+use super::thrown::{Dice, Recalled, Thrown};
 use super::{Button, Command, Does, Menu, Outside, Reply};
 use crate::report::markup::{Line, clipped};
-use crate::roll::{Recorder, Rolled};
+use crate::roll::{Kept, Rolled};
 use crate::syntax::{Code, Fault};
 
 /// As many as a list to pick from can hold.
@@ -88,21 +88,18 @@ fn choose(text: &str, outside: Outside) -> Result<Reply, Fault> {
     Ok(Reply { menu: Some(menu), ..Reply::words(lines) })
 }
 
-fn reroll(text: &str, outside: Outside) -> Result<Reply, Fault> {
+fn reroll(text: &str, mut outside: Outside) -> Result<Reply, Fault> {
     let (campaign, recalled) = (outside.campaign()?, own(text, &outside)?);
     let chosen: Vec<u32> = text.split(' ').skip(1).filter_map(|origin| origin.parse().ok()).collect();
-    let mut faces = recalled.faces();
-    let mut first = Recorder::new(&mut faces);
-    let before = dice(&crate::roll::roll(&recalled.program, &mut first).map_err(Fault::unplaced)?);
+    let before = dice(&crate::roll::roll(&recalled.program, &mut recalled.faces()).map_err(Fault::unplaced)?);
     let replaced: Vec<String> =
         before.iter().filter(|(origin, _)| chosen.contains(origin)).map(|(_, die)| die.faces()).collect();
     if replaced.is_empty() {
         return Err(Fault::new(Code::Argument, "Pick at least one die."));
     }
-    let thrown =
-        Thrown::new(&recalled.entry.typed, recalled.program, &mut first.rethrow(&chosen, outside.faces));
-    let mut thrown = thrown.map_err(Fault::unplaced)?;
-    thrown.is_rerolled = true;
+    let dice = Dice::Rerolled(Kept { faces: &recalled.faces, except: &chosen }, recalled.sealed);
+    let thrown = Thrown::openly(&recalled.entry.typed, recalled.program, dice, &mut outside)
+        .map_err(Fault::unplaced)?;
     let mut lines = thrown.lines();
     let (name, was) = (&campaign.player_name, clipped(&recalled.entry.result, 80));
     lines.insert(

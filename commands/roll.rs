@@ -1,6 +1,6 @@
 //! `roll`
 
-use super::thrown::Thrown;
+use super::thrown::{Dice, Thrown};
 use super::{Command, CommandOption, Does, OptionKind, Outside, Reply, inline};
 use crate::rules::compile;
 use crate::syntax::{Fault, starts_dice};
@@ -31,13 +31,13 @@ pub(super) static ROLL: Command = Command {
     run,
 };
 
-fn run(text: &str, outside: Outside) -> Result<Reply, Fault> {
+fn run(text: &str, mut outside: Outside) -> Result<Reply, Fault> {
     let program = compile(text, outside.library.clone());
     // Dice that open the text were meant to be rolled, so they cannot pass as prose.
     if program.is_err() && !starts_dice(text.trim_start()) && inline::spans(text).next().is_some() {
         return inline::roll(text, inline::spans(text).collect(), outside);
     }
-    let thrown = Thrown::new(text, program?, outside.faces)?;
+    let thrown = Thrown::openly(text, program?, Dice::Fresh, &mut outside)?;
     let lines = thrown.lines();
     Ok(thrown.publish(lines, outside.campaign))
 }

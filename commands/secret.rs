@@ -53,7 +53,7 @@ fn with_master(is_blind: bool, outside: &Outside) -> Result<Secrecy, Fault> {
 fn whisper(text: &str, secrecy: Secrecy, outside: Outside) -> Result<Reply, Fault> {
     let campaign = outside.campaign()?;
     campaign.require_chat()?;
-    let thrown = Thrown::new(text, compile(text, outside.library)?, outside.faces)?;
+    let thrown = Thrown::apart(text, compile(text, outside.library)?, outside.faces)?;
     let number = thrown.hide(campaign, secrecy)?;
     let notice = Line::default().plain("🔒 ").strong(&campaign.player_name);
     let notice = match secrecy {
@@ -80,7 +80,8 @@ fn whisper(text: &str, secrecy: Secrecy, outside: Outside) -> Result<Reply, Faul
 
 fn shown(recalled: Recalled, note: String) -> Result<Reply, Fault> {
     let mut faces = recalled.faces();
-    let thrown = Thrown::new(&recalled.entry.typed, recalled.program, &mut faces).map_err(Fault::unplaced)?;
+    let thrown =
+        Thrown::apart(&recalled.entry.typed, recalled.program, &mut faces).map_err(Fault::unplaced)?;
     let lines = thrown.lines().into_iter().chain([Line::small().plain(note)]).collect();
     Ok(thrown.reply(lines))
 }

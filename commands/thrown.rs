@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::sealed::Stamp;
 use super::{Button, Campaign, Data, Outside, Reply, again, reroll};
 use crate::report::markup::{Line, Rank, clipped};
-use crate::roll::{FaceSource, Recorder, Rolled, Scripted};
+use crate::roll::{FaceSource, Kept, Recorded, Rolled, Scripted, recorded};
 use crate::rules::program::Program;
 use crate::rules::saved::Saved;
 use crate::rules::{Library, compile};
@@ -23,15 +24,28 @@ pub(super) struct Thrown {
     pub program: Program,
     pub results: Vec<Vec<Rolled>>,
     faces: Vec<i64>,
-    pub is_rerolled: bool,
+    is_rerolled: bool,
+    pub stamp: Option<Stamp>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Dice<'a> {
+    Fresh,
+    /// With the seal and the entry that the first roll has, if any.
+    Rerolled(Kept<'a>, Option<(u64, i64)>),
 }
 
 /// Stored as JSON with each roll.
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
 pub(super) struct Replay {
-    saved: Option<Vec<Saved>>,
-    faces: Option<Vec<i64>>,
-    is_rerolled: bool,
+    pub saved: Option<Vec<Saved>>,
+    pub faces: Option<Vec<i64>>,
+    pub is_rerolled: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub was_secret: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    sealed: Option<(u64, i64)>,
 }
 
 /// A roll from the history, ready to run as it did then.
@@ -39,14 +53,30 @@ pub(super) struct Recalled {
     pub entry: Entry,
     pub library: Arc<Library>,
     pub program: Program,
-    faces: Option<Vec<i64>>,
+    pub faces: Vec<i64>,
+    pub sealed: Option<(u64, i64)>,
+    pub is_rerolled: bool,
 }
 
 impl Thrown {
-    pub fn new(typed: &str, program: Program, source: &mut dyn FaceSource) -> Result<Thrown, Fault> {
-        let mut recorder = Recorder::new(source);
-        let results = crate::roll::roll(&program, &mut recorder)?;
-        Ok(Thrown { typed: typed.to_owned(), program, results, faces: recorder.faces, is_rerolled: false })
+    /// For the channel to see. If that is sealed, it is rolled from the seal and logged.
+    pub fn openly(typed: &str, program: Program, dice: Dice, outside: &mut Outside) -> Result<Thrown, Fault> {
+        let sealed = outside.campaign.map(|campaign| campaign.roll_sealed((typed, &program), dice));
+        let kept = if let Dice::Rerolled(kept, _) = dice { Some(kept) } else { None };
+        let (recorded, stamp) = match sealed.transpose()?.flatten() {
+            Some((recorded, stamp)) => (recorded, Some(stamp)),
+            None => (recorded(&program, kept, outside.faces)?, None),
+        };
+        Ok(Thrown { stamp, is_rerolled: kept.is_some(), ..Thrown::of(typed, program, recorded) })
+    }
+
+    /// Never under a seal.
+    pub fn apart(typed: &str, program: Program, source: &mut dyn FaceSource) -> Result<Thrown, Fault> {
+        recorded(&program, None, source).map(|recorded| Thrown::of(typed, program, recorded))
+    }
+
+    fn of(typed: &str, program: Program, Recorded { results, faces }: Recorded) -> Thrown {
+        Thrown { typed: typed.to_owned(), program, results, faces, is_rerolled: false, stamp: None }
     }
 
     pub fn lines(&self) -> Vec<Line> {
@@ -54,9 +84,10 @@ impl Thrown {
     }
 
     /// Puts it in the history. If that fails, it stands all the same, without buttons.
-    pub fn publish(self, lines: Vec<Line>, campaign: Option<&Campaign>) -> Reply {
-        let mut buttons = Vec::new();
-        if let Some(campaign) = campaign.filter(|campaign| campaign.keeps_rolls) {
+    pub fn publish(self, mut lines: Vec<Line>, campaign: Option<&Campaign>) -> Reply {
+        lines.extend(self.stamp.as_ref().map(Stamp::line));
+        let (mut buttons, is_repeat) = (Vec::new(), self.stamp.as_ref().is_some_and(|stamp| stamp.is_repeat));
+        if let Some(campaign) = campaign.filter(|campaign| campaign.keeps_rolls && !is_repeat) {
             let replay = self.replay();
             if let Ok(number) = self.record(campaign, &replay, None)
                 && replay.saved.is_some()
@@ -73,7 +104,7 @@ impl Thrown {
 
     /// Puts it in the history, whole, and gives its number there.
     pub fn hide(&self, campaign: &Campaign, secrecy: Secrecy) -> Result<i64, Fault> {
-        let replay = self.replay();
+        let replay = Replay { was_secret: true, ..self.replay() };
         if replay.faces.is_none() || replay.saved.is_none() {
             return Err(Fault::new(
                 Code::Limit,
@@ -96,6 +127,8 @@ impl Thrown {
             saved: (saved_bytes <= MOST_SAVED_BYTES).then(|| self.program.saved().cloned().collect()),
             faces: (self.faces.len() <= MOST_FACES).then(|| self.faces.clone()),
             is_rerolled: self.is_rerolled,
+            was_secret: false,
+            sealed: self.stamp.as_ref().map(|stamp| (stamp.seal, stamp.number)),
         }
     }
 
@@ -123,29 +156,34 @@ impl Recalled {
     /// The roll in this channel whose number opens `text`, if `viewer` may see it.
     pub fn new(text: &str, viewer: Option<u64>, outside: &Outside) -> Result<Recalled, Fault> {
         let campaign = outside.campaign()?;
-        let gone = || {
-            Fault::new(
-                Code::Value,
-                format!(
-                    "That roll has left the history, which keeps {MOST_ROLLS} for {MOST_DAYS} days. Type it again."
-                ),
-            )
-        };
         let number = text.split(' ').next().and_then(|number| number.parse().ok()).ok_or_else(gone)?;
         let entry = campaign.store.entry(campaign.channel, number, campaign.now)?.ok_or_else(gone)?;
         if !entry.is_seen_by(viewer) {
             return Err(Fault::new(Code::Argument, "That roll is hidden from you."));
         }
-        let Ok(Replay { saved: Some(saved), faces, .. }) = serde_json::from_str(&entry.replay) else {
+        Recalled::of(entry, &outside.library)
+    }
+
+    pub fn of(entry: Entry, built_in: &Library) -> Result<Recalled, Fault> {
+        let Ok(Replay { saved: Some(saved), faces, sealed, is_rerolled, .. }) =
+            serde_json::from_str(&entry.replay)
+        else {
             return Err(gone());
         };
-        let library = Arc::new(outside.library.with_saved(saved, Vec::new()));
+        let library = Arc::new(built_in.with_saved(saved, Vec::new()));
         let program = compile(&entry.typed, library.clone()).map_err(Fault::unplaced)?;
-        Ok(Recalled { entry, library, program, faces })
+        Ok(Recalled { entry, library, program, faces: faces.unwrap_or_default(), sealed, is_rerolled })
     }
 
     /// Its dice as they fell.
     pub fn faces(&self) -> Scripted {
-        Scripted::new(self.faces.clone().unwrap_or_default())
+        Scripted::new(self.faces.clone())
     }
+}
+
+fn gone() -> Fault {
+    let message = format!(
+        "That roll has left the history, which keeps {MOST_ROLLS} for {MOST_DAYS} days. Type it again."
+    );
+    Fault::new(Code::Value, message)
 }

@@ -29,12 +29,17 @@ mod cli;
 mod commands;
 #[cfg(feature = "bot")]
 mod discord;
+#[cfg(all(feature = "bot", any(fuzzing, test)))]
+#[doc(hidden)]
+pub mod fuzz;
 #[cfg(feature = "bot")]
 mod import;
 mod odds;
 mod report;
 mod roll;
 mod rules;
+#[cfg(feature = "bot")]
+mod seal;
 #[cfg(feature = "bot")]
 mod store;
 mod syntax;

@@ -7,7 +7,7 @@ use crate::commands::spreadsheet::without_formulas;
 use crate::commands::{File, Reply};
 use crate::odds::analysis::Ladder;
 use crate::report::asked::Asked;
-use crate::report::markup::{Line, clipped, columns};
+use crate::report::markup::{Line, clipped, columns, counted};
 use crate::report::odds::{Report, unannotated};
 use crate::report::plots::label;
 use crate::rules::value::{Settled, Value};
@@ -62,12 +62,7 @@ pub(super) fn reply(question: &Question) -> Result<Reply, Fault> {
     for &asked in &all {
         let outcomes = rolled(asked).outcomes().len();
         let endless = if asked.series.tail > 0.0 { ", before they get too rare to count" } else { "" };
-        let told = format!(
-            "{} has {} outcome{}{endless}",
-            asked.roll.name(),
-            whole(outcomes as u64),
-            if outcomes == 1 { "" } else { "s" }
-        );
+        let told = format!("{} has {}{endless}", asked.roll.name(), counted(outcomes, "outcome"));
         lines.push(Line::default().strong(told));
         // With a file, the reply still has the rows that matter, if those are few.
         let likely: Vec<Row> = rows(asked).filter(|row| !is_needed || row.chance >= 5e-4).collect();

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::opening;
 use super::read::Loose;
 use crate::commands::question::Words;
-use crate::commands::thrown::Thrown;
+use crate::commands::thrown::{Dice, Thrown};
 use crate::commands::{Outside, Reply};
 use crate::report::draws;
 use crate::rules::{Library, compile};
@@ -91,7 +91,7 @@ pub(super) fn call(
     Ok(if options.is_empty() { name.to_owned() } else { format!("{name}({})", options.join(", ")) })
 }
 
-pub(super) fn run(text: &str, outside: Outside) -> Result<Reply, Fault> {
+pub(super) fn run(text: &str, mut outside: Outside) -> Result<Reply, Fault> {
     let opening = opening(text);
     let mut words = opening.words;
     let (name, library, is_loose) = named(&mut words, opening.is_server, &outside)?;
@@ -126,7 +126,7 @@ pub(super) fn run(text: &str, outside: Outside) -> Result<Reply, Fault> {
         None => call(&name, Vec::new(), modifier, &library)?,
     };
     let thrown = compile(&roll, library)
-        .and_then(|program| Thrown::new(&roll, program, outside.faces))
+        .and_then(|program| Thrown::openly(&roll, program, Dice::Fresh, &mut outside))
         .map_err(Fault::unplaced)?;
     let mut lines = thrown.lines();
     lines.extend(

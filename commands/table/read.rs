@@ -3,11 +3,10 @@
 use std::sync::Arc;
 
 use super::opening;
-use crate::chart::figures::whole;
 use crate::commands::{Data, Outside, Reply, RowOdds, TableOdds, Upload};
 use crate::import::{Draft, Imported, Origin, import};
 use crate::odds::row_chances;
-use crate::report::markup::{Line, clipped};
+use crate::report::markup::{Line, clipped, counted};
 use crate::rules::saved::{Form, LANGUAGE, Owner, Saved};
 use crate::rules::{Library, compile};
 use crate::syntax::Fault;
@@ -83,7 +82,7 @@ pub(super) fn report(
                 rows: rows.collect(),
             });
             if is_public {
-                own = format!("{}, {}", table.picked_by, count(table.rows.len(), "row"));
+                own = format!("{}, {}", table.picked_by, counted(table.rows.len(), "row"));
             } else {
                 helpers.push(table.rows.len());
             }
@@ -93,8 +92,8 @@ pub(super) fn report(
             let and = if own.is_empty() { "" } else { ", and " };
             line = line.plain(format!(
                 "{and}{} in {}",
-                count(helpers.iter().sum(), "row"),
-                count(helpers.len(), "hidden table")
+                counted(helpers.iter().sum(), "row"),
+                counted(helpers.len(), "hidden table")
             ));
         }
         lines.push(line.plain(" · ").code(format!("!table {}", draft.name)));
@@ -110,8 +109,4 @@ pub(super) fn report(
             .map(|more| Line::small().plain(format!("And {} more", more + 1))),
     );
     Ok(Reply::new(lines, Data::Tables { tables, warnings: warnings.clone() }))
-}
-
-fn count(number: usize, noun: &str) -> String {
-    format!("{} {noun}{}", whole(number as u64), if number == 1 { "" } else { "s" })
 }

@@ -12,6 +12,7 @@ mod lines;
 mod picture;
 mod rows;
 mod stacks;
+mod tallies;
 mod text;
 
 #[cfg(feature = "bot")]
@@ -21,6 +22,7 @@ pub(crate) use bins::gcd;
 pub(crate) const MAX_CURVES: usize = 8;
 pub(crate) const MAX_PANELS: usize = 3;
 pub(crate) const MAX_ROWS: usize = 12;
+pub(crate) const MAX_TALLIES: usize = 9;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Chart {
@@ -46,6 +48,18 @@ pub(crate) enum Plot {
     Lines(Vec<Curve>),
     Graph(Graph),
     Rows(Vec<Row>),
+    /// At most [`MAX_TALLIES`].
+    Tallies(Vec<Tally>),
+}
+
+/// Counts against what was expected of them.
+#[derive(Clone, Debug)]
+pub(crate) struct Tally {
+    pub name: String,
+    pub note: String,
+    pub is_marked: bool,
+    /// Each label with its count and its expected count. Never empty.
+    pub bars: Vec<(String, u64, f64)>,
 }
 
 #[derive(Clone, Debug)]

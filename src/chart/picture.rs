@@ -2,7 +2,7 @@
 
 use super::bars::{self, Extras};
 use super::canvas::{Align, Area, Canvas, HEIGHT, INK, SOFT_INK, Type, WIDTH};
-use super::{Chart, Curve, Plot, graph, lanes, lines, rows, stacks};
+use super::{Chart, Curve, Plot, graph, lanes, lines, rows, stacks, tallies};
 
 /// More curves than this cross too often to follow.
 const MOST_OVERLAID: usize = 4;
@@ -49,6 +49,7 @@ impl Chart {
                 Plot::Lines(curves) if curves.len() > MOST_OVERLAID => lanes::draw(&mut canvas, area, curves),
                 Plot::Lines(curves) => lines::draw(&mut canvas, area, curves),
                 Plot::Rows(labelled) => rows::draw(&mut canvas, area, labelled),
+                Plot::Tallies(counted) => tallies::draw(&mut canvas, area, counted),
             }
             left += width + GUTTER;
         }

@@ -3,8 +3,8 @@
 use unicode_width::UnicodeWidthStr;
 
 use super::bins::Bins;
-use super::figures::{share, whole};
-use super::{Chart, Curve, Graph, Plot, Row, Shade, Target, Trace};
+use super::figures::{decimal, share, whole};
+use super::{Chart, Curve, Graph, Plot, Row, Shade, Tally, Target, Trace};
 
 const MOST_ROWS: usize = 32;
 const LONGEST_BAR: f64 = 40.0;
@@ -39,6 +39,9 @@ impl Chart {
                     add(Some(&curve.name), curve_blocks(std::slice::from_ref(curve), None).concat());
                 }
                 Plot::Rows(rows) => add(panel.heading.as_ref(), labelled(rows)),
+                Plot::Tallies(tallies) => tallies.iter().for_each(|tally| {
+                    add(Some(&format!("{} · {}", tally.name, tally.note)), tally_block(tally))
+                }),
             }
         }
         blocks.join(&String::new())
@@ -58,6 +61,18 @@ fn trace_block(graph: &Graph, trace: &Trace) -> Vec<String> {
         shade: trace.shade,
     };
     table(&points.map(row).collect::<Vec<_>>(), heights().fold(f64::MIN, f64::max) - floor, |_| true)
+}
+
+fn tally_block(tally: &Tally) -> Vec<String> {
+    let row = |(label, count, expected): &(String, u64, f64)| Row {
+        label: label.clone(),
+        chance: *count as f64,
+        figure: format!("{count} ({})", decimal(*expected)),
+        shade: Shade::Plain(0),
+    };
+    let mut lines = labelled(&tally.bars.iter().map(row).collect::<Vec<_>>());
+    lines.push("(expected in brackets)".to_owned());
+    lines
 }
 
 fn labelled(rows: &[Row]) -> Vec<String> {

@@ -6,12 +6,14 @@ use std::path::PathBuf;
 use clap::{Arg, ArgAction, ArgMatches, value_parser};
 
 use super::session::Settings;
+use super::verify::{self, Claim};
 use crate::commands::{COMMANDS, Command, Does, OptionKind, Request};
 
 pub(super) enum Task {
     Prompt,
     Discord,
     Backup(PathBuf),
+    Verify(Claim),
     One(Request),
     /// The command, for each line of standard input.
     EachLine(Request),
@@ -23,6 +25,9 @@ pub(super) fn read(arguments: impl Iterator<Item = OsString>) -> (Task, Settings
     let Some((name, matches)) = matches.subcommand() else { return (Task::Prompt, settings(&matches)) };
     if let Some(file) = optional(matches, "copy") {
         return (Task::Backup(file), settings(matches));
+    }
+    if name == "verify" {
+        return (Task::Verify(Claim::new(matches)), settings(matches));
     }
     let Some(command) = Command::find(name) else { return (Task::Discord, settings(matches)) };
     let words = matches
@@ -79,6 +84,7 @@ fn program() -> clap::Command {
                 .about("Copy the SQLite store to a new file, even while it is in use")
                 .arg(Arg::new("copy").value_name("FILE").required(true).value_parser(value_parser!(PathBuf))),
         )
+        .subcommand(verify::command())
         .subcommand(discord)
 }
 
@@ -120,7 +126,7 @@ fn subcommand(command: &'static Command) -> clap::Command {
                 .help("Score faces thrown by hand, like 2,5,8"),
         ),
         Does::Calculate => Some(png()),
-        Does::Explain | Does::Keep | Does::Save | Does::Whisper => None,
+        Does::Explain | Does::Keep | Does::Save | Does::Whisper | Does::Announce => None,
     });
     flags.extend((command.name == "table").then(png));
     flags.extend((command.name == "odds").then(|| {
@@ -133,7 +139,7 @@ fn subcommand(command: &'static Command) -> clap::Command {
     clap::Command::new(command.name)
         .visible_aliases(command.aliases)
         .about(command.summary)
-        .hide(command.does == Does::Whisper || command.name == "settings")
+        .hide(matches!(command.does, Does::Whisper | Does::Announce) || command.name == "settings")
         .after_help(format!("Examples:{}", examples.collect::<String>()))
         .arg(words)
         .args(flags)

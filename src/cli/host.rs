@@ -8,24 +8,10 @@ use crate::commands::{Campaign, Host, Libraries, MOST_FILE_BYTES, Upload};
 use crate::store::Store;
 use crate::syntax::{Code, Fault};
 
-/// Discord has no such id, so a store can serve both.
-const ID: u64 = 0;
-
 struct Terminal;
 
 pub(super) fn campaign<'a>(store: &'a Store, libraries: &'a Libraries, keeps_rolls: bool) -> Campaign<'a> {
-    Campaign {
-        store,
-        libraries,
-        host: &Terminal,
-        player: ID,
-        player_name: "you".to_owned(),
-        channel: ID,
-        server: None,
-        is_private: true,
-        keeps_rolls,
-        now: time::OffsetDateTime::now_utc().unix_timestamp(),
-    }
+    Campaign { keeps_rolls, ..Campaign::alone(store, libraries, &Terminal) }
 }
 
 impl Host for Terminal {

@@ -38,6 +38,10 @@ enum Answer<'a> {
         warnings: &'a [String],
         text: String,
     },
+    Luck {
+        luck: &'a serde_json::Value,
+        text: String,
+    },
     Words {
         text: String,
         #[serde(skip_serializing_if = "Option::is_none")]
@@ -120,6 +124,7 @@ pub(super) fn write(out: &mut impl Write, reply: &Reply) -> io::Result<()> {
             Answer::Games { games: games.collect(), text: text() }
         }
         Data::Tables { tables, warnings } => Answer::Tables { tables, warnings, text: text() },
+        Data::Luck(luck) => Answer::Luck { luck, text: text() },
         Data::Words => Answer::Words { text: text(), file: reply.file.as_ref().map(|file| &*file.text) },
         Data::Refusal { fault, typed } => {
             let (span, suggestion) = (fault.characters(typed), suggestion(fault, typed));

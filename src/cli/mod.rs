@@ -7,6 +7,7 @@ mod progress;
 mod prompt;
 mod session;
 mod terminal;
+mod verify;
 
 use std::io::{self, ErrorKind};
 use std::process::ExitCode;
@@ -31,6 +32,7 @@ pub fn main() -> ExitCode {
     let outcome = match task {
         Task::Discord => return crate::discord::run(),
         Task::Backup(file) => session.back_up(&file),
+        Task::Verify(claim) => claim.check().map(|holds| session.has_refused = !holds),
         Task::Prompt => prompt::run(&mut session),
         Task::One(request) => session.answer_alone(&request),
         Task::EachLine(request) => {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use reqwest::Url;
 use serde::Deserialize;
 use serenity::all::{
-    Attachment, ChannelId, GuildId, Http, Member, Message, Permissions, RoleId, User, UserId,
+    Attachment, ChannelId, GuildId, Http, InteractionId, Member, Message, Permissions, RoleId, User, UserId,
 };
 use serenity::http::{LightMethod, Request, Route};
 use tokio::runtime::Handle;
@@ -18,7 +18,10 @@ use crate::syntax::{Code, Fault};
 const FILE_HOSTS: [&str; 2] = ["cdn.discordapp.com", "media.discordapp.net"];
 const FILE_TIME: Duration = Duration::from_secs(15);
 
+#[derive(Clone)]
 pub(super) struct Asker {
+    /// The id of the message or interaction.
+    pub event: u64,
     pub user: UserId,
     name: String,
     channel: ChannelId,
@@ -29,6 +32,7 @@ pub(super) struct Asker {
     pub attachment: Option<Attachment>,
 }
 
+#[derive(Clone)]
 enum Rights {
     /// An interaction says what its sender may do.
     Known(Permissions),
@@ -64,6 +68,7 @@ impl Asker {
             is_private: message.guild_id.is_none(),
             attachment: message.attachments.first().cloned(),
             ..Asker::new(
+                message.id.get(),
                 &message.author,
                 member.and_then(|member| member.nick.as_deref()),
                 message.channel_id,
@@ -73,6 +78,7 @@ impl Asker {
     }
 
     pub fn of_interaction(
+        id: InteractionId,
         user: &User,
         member: Option<&Member>,
         channel: ChannelId,
@@ -80,13 +86,20 @@ impl Asker {
     ) -> Asker {
         Asker {
             rights: Rights::Known(member.and_then(|member| member.permissions).unwrap_or_default()),
-            ..Asker::new(user, member.and_then(|member| member.nick.as_deref()), channel, server)
+            ..Asker::new(id.get(), user, member.and_then(|member| member.nick.as_deref()), channel, server)
         }
     }
 
-    fn new(user: &User, nick: Option<&str>, channel: ChannelId, server: Option<GuildId>) -> Asker {
+    fn new(
+        event: u64,
+        user: &User,
+        nick: Option<&str>,
+        channel: ChannelId,
+        server: Option<GuildId>,
+    ) -> Asker {
         let name = nick.unwrap_or(user.display_name()).to_owned();
         Asker {
+            event,
             user: user.id,
             name,
             channel,
@@ -108,6 +121,7 @@ impl Chat<'_> {
             player_name: self.asker.name.clone(),
             channel: self.asker.channel.get(),
             server: self.asker.server.map(GuildId::get),
+            event: Some(self.asker.event),
             is_private: self.asker.is_private,
             keeps_rolls: true,
             now: time::OffsetDateTime::now_utc().unix_timestamp(),

@@ -10,7 +10,7 @@ use tokio::sync::Semaphore;
 
 use super::asker::{Asker, Chat};
 use super::outgoing::Outgoing;
-use crate::commands::{Campaign, Libraries, Outside, Request};
+use crate::commands::{AwaitingPost, Campaign, Libraries, Outside, Request};
 use crate::roll::Random;
 use crate::store::{Settings, Store};
 
@@ -64,6 +64,20 @@ impl Engine {
         let _turn = turn.lock().await;
         let _place = self.calculations.acquire().await;
         self.run(request, asker, http).await
+    }
+
+    /// Tells a seal whether the post that it waited for has arrived.
+    pub async fn settle(
+        &self,
+        awaiting: Option<AwaitingPost>,
+        was_posted: bool,
+        asker: Asker,
+        http: &Arc<Http>,
+    ) {
+        if let Some(awaiting) = awaiting {
+            // The store logs its own failure.
+            self.with_campaign(asker, http, move |campaign| awaiting.settle(campaign, was_posted)).await;
+        }
     }
 
     /// Runs `work` on a thread that may block. `None` if it panics.

@@ -44,10 +44,15 @@ impl EventHandler for Handler {
         else {
             return;
         };
-        let outgoing = self.engine.answer(request, Asker::of_message(&message), &context.http).await;
-        if !outgoing.is_empty()
-            && let Err(error) = answer_message(&context.http, &message, outgoing).await
-        {
+        let asker = Asker::of_message(&message);
+        let outgoing = self.engine.answer(request, asker.clone(), &context.http).await;
+        if outgoing.is_empty() {
+            return;
+        }
+        let awaiting = outgoing.awaited_by;
+        let sent = answer_message(&context.http, &message, outgoing).await;
+        self.engine.settle(awaiting, sent.is_ok(), asker, &context.http).await;
+        if let Err(error) = sent {
             tracing::warn!(channel = %message.channel_id, "could not answer a message: {}", describe(&error));
         }
     }
@@ -86,7 +91,15 @@ impl Handler {
         asker.is_private = request.does().is_private();
         let pending =
             Pending { id: command.id, token: &command.token, is_private: asker.is_private, replaces: false };
-        pending.answer(&context.http, self.engine.answer(request, asker, &context.http)).await
+        let mut awaiting = None;
+        let answer = async {
+            let outgoing = self.engine.answer(request, asker.clone(), &context.http).await;
+            awaiting = outgoing.awaited_by;
+            outgoing
+        };
+        let sent = pending.answer(&context.http, answer).await;
+        self.engine.settle(awaiting, sent.is_ok(), asker, &context.http).await;
+        sent
     }
 
     async fn answer_click(&self, context: &Context, click: &ComponentInteraction) -> Result<(), Error> {
@@ -97,8 +110,13 @@ impl Handler {
         if only_for.is_some_and(|user| user != click.user.id.get()) {
             return refuse("This button is for whoever asked. Give the command yourself.").await;
         }
-        let mut asker =
-            Asker::of_interaction(&click.user, click.member.as_ref(), click.channel_id, click.guild_id);
+        let mut asker = Asker::of_interaction(
+            click.id,
+            &click.user,
+            click.member.as_ref(),
+            click.channel_id,
+            click.guild_id,
+        );
         let was_private = click.message.flags.is_some_and(|flags| flags.contains(MessageFlags::EPHEMERAL));
         asker.is_private = if replaces { was_private } else { request.does().is_private() };
         let pending = Pending { id: click.id, token: &click.token, is_private: asker.is_private, replaces };
@@ -107,8 +125,13 @@ impl Handler {
 }
 
 fn asker(command: &CommandInteraction) -> Asker {
-    let mut asker =
-        Asker::of_interaction(&command.user, command.member.as_deref(), command.channel_id, command.guild_id);
+    let mut asker = Asker::of_interaction(
+        command.id,
+        &command.user,
+        command.member.as_deref(),
+        command.channel_id,
+        command.guild_id,
+    );
     asker.attachment = command.data.resolved.attachments.values().next().cloned();
     asker
 }

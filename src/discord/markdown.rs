@@ -22,10 +22,13 @@ pub(crate) fn message(lines: &[Line]) -> Message {
     if fits(&content) {
         return Message { content, overflow: None };
     }
-    let ending = "\n-# Too long for a message: the file has all of it";
+    // A result in small type, like a seal's hash, is short and must be seen.
+    let last = lines.last().filter(|last| last.kind == LineKind::Small && last.rank == Rank::Result);
+    let ending = last.map(|last| format!("\n{}", render(std::slice::from_ref(last), Rank::Result)));
+    let ending = format!("\n-# Too long for a message: the file has all of it{}", ending.unwrap_or_default());
     let mut letters = LONGEST_MESSAGE;
     let content = loop {
-        let content = render(&first_letters(lines, letters), Rank::Result) + ending;
+        let content = render(&first_letters(lines, letters), Rank::Result) + &ending;
         if fits(&content) {
             break content;
         }
@@ -39,7 +42,7 @@ pub(crate) fn message(lines: &[Line]) -> Message {
 /// The results alone, as far as `room` characters go.
 fn first_letters(lines: &[Line], mut room: usize) -> Vec<Line> {
     let mut kept = Vec::new();
-    for line in lines.iter().filter(|line| line.rank == Rank::Result) {
+    for line in lines.iter().filter(|line| line.rank == Rank::Result && line.kind != LineKind::Small) {
         let mut start = Line::new(line.kind, line.rank);
         for piece in line.pieces.iter().filter(|piece| piece.rank == Rank::Result) {
             let Some((end, _)) = piece.text.char_indices().nth(room) else {

@@ -8,7 +8,7 @@ use serenity::all::{
 };
 
 use super::{buttons, markdown};
-use crate::commands::{Audience, Button, Reply, Request};
+use crate::commands::{Audience, AwaitingPost, Button, Reply, Request};
 use crate::report::markup::{Line, Style};
 
 const LONGEST_ALT_TEXT: usize = 1_024;
@@ -21,6 +21,7 @@ pub(super) struct Outgoing {
     /// Where it can, a refusal goes to its author alone.
     pub is_refusal: bool,
     pub audience: Audience,
+    pub awaited_by: Option<AwaitingPost>,
 }
 
 impl Outgoing {
@@ -55,6 +56,7 @@ impl Outgoing {
             buttons: rows,
             is_refusal: reply.is_refusal(),
             audience: reply.audience,
+            awaited_by: reply.awaited_by,
         }
     }
 
@@ -66,6 +68,7 @@ impl Outgoing {
             buttons: Vec::new(),
             is_refusal: true,
             audience: Audience::Channel,
+            awaited_by: None,
         }
     }
 

@@ -152,9 +152,6 @@ pub(super) fn sheets(
     {
         warnings.push(format!("Line {}: it sums up the others, so it is left out.", sum.line));
     }
-    if rows.is_empty() {
-        return Ok(Vec::new());
-    }
     let header = records.pop_if(|record| {
         record.filled() > 1 || record.cells.len() > 1 && record.cell(0).is_empty() || width == 1
     });
@@ -169,6 +166,9 @@ pub(super) fn sheets(
         titles.into_iter().map(|(_, title)| title).find(|title| !title.is_empty()).unwrap_or_default();
     let mut grid = Grid { header, rows, width };
     grid.stack();
+    if grid.rows.is_empty() {
+        return Ok(Vec::new());
+    }
     grid.join_bounds();
     let mut sheets = grid.sheets(warnings)?;
     let is_alone = sheets.len() == 1;

@@ -53,6 +53,15 @@ impl Budget {
         Budget { work, reserved: 0, kept: 0, cached: 0, held: 0 }
     }
 
+    /// Runs `step` on a budget of its own, of at most `work`, and pays for what it used.
+    pub fn lend<T>(&mut self, work: u64, step: impl FnOnce(&mut Budget) -> T) -> T {
+        let mut lent = Budget::of_work(work.min(self.work));
+        self.work -= lent.work;
+        let result = step(&mut lent);
+        self.work += lent.work;
+        result
+    }
+
     pub(super) fn start_roll(&mut self, later_rolls: usize) {
         self.reserved = RESERVE * later_rolls as u64;
     }

@@ -2,6 +2,8 @@
 
 use unicode_width::UnicodeWidthStr;
 
+use crate::chart::figures::whole;
+
 /// Room for this many bytes spares most pieces from growing.
 const USUAL_PIECE: usize = 56;
 
@@ -148,6 +150,11 @@ pub(crate) fn clipped(text: &str, most: usize) -> String {
         start.push('…');
     }
     start
+}
+
+/// `1 roll`, `2 rolls`.
+pub(crate) fn counted(number: usize, noun: &str) -> String {
+    format!("{} {noun}{}", whole(number as u64), if number == 1 { "" } else { "s" })
 }
 
 /// `words` with a capital first.

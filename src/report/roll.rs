@@ -119,7 +119,7 @@ fn headline(roll: &Roll, value: &Settled) -> Line {
 }
 
 /// The rolled side of a comparison and then the other, if both are numbers.
-fn compared(roll: &Roll, story: &Story) -> Option<[i64; 2]> {
+pub(crate) fn compared(roll: &Roll, story: &Story) -> Option<[i64; 2]> {
     let (_, [left, right]) = roll.sides()?;
     let [left_total, right_total] = [left, right].map(|side| story.watched(side.span)?.number().ok());
     Some(if may_vary(right) && !may_vary(left) {

@@ -11,7 +11,9 @@ pub(crate) mod story;
 mod walk;
 
 #[cfg(feature = "bot")]
-pub(crate) use record::Recorder;
+pub(crate) use record::{Kept, Recorded, recorded};
+#[cfg(feature = "bot")]
+pub(crate) use source::system_key;
 pub(crate) use source::{FaceSource, Random, Scripted};
 pub(crate) use walk::Roller;
 
@@ -28,6 +30,14 @@ pub(crate) struct Rolled {
 
 /// For each roll of the program, one result for each time that it is repeated.
 pub(crate) fn roll(program: &Program, source: &mut dyn FaceSource) -> Result<Vec<Vec<Rolled>>, Fault> {
+    metered(program, source).map(|(results, _)| results)
+}
+
+/// The same, with the steps that it took.
+pub(crate) fn metered(
+    program: &Program,
+    source: &mut dyn FaceSource,
+) -> Result<(Vec<Vec<Rolled>>, u64), Fault> {
     if let Some(sweep) = &program.sweep {
         return Err(Fault::syntax(
             sweep.span,
@@ -43,6 +53,7 @@ pub(crate) fn roll(program: &Program, source: &mut dyn FaceSource) -> Result<Vec
         }
         results.push(repeats);
     }
+    let steps = roller.steps();
     source.finish()?;
-    Ok(results)
+    Ok((results, steps))
 }

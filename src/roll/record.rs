@@ -4,20 +4,48 @@ use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
 
-use super::FaceSource;
+use super::{FaceSource, Rolled, Scripted, roll};
 use crate::rules::faces::Faces;
+use crate::rules::program::Program;
 use crate::syntax::Fault;
 
-pub(crate) struct Recorder<'a> {
-    source: &'a mut dyn FaceSource,
+pub(crate) struct Recorded {
+    pub results: Vec<Vec<Rolled>>,
     /// In the order thrown.
     pub faces: Vec<i64>,
+}
+
+/// An earlier roll of the same program, whose dice stay but for those with these origins.
+#[derive(Clone, Copy)]
+pub(crate) struct Kept<'a> {
+    pub faces: &'a [i64],
+    pub except: &'a [u32],
+}
+
+pub(crate) fn recorded(
+    program: &Program,
+    kept: Option<Kept>,
+    fresh: &mut dyn FaceSource,
+) -> Result<Recorded, Fault> {
+    let Some(Kept { faces, except }) = kept else {
+        let mut recorder = Recorder::new(fresh);
+        return Ok(Recorded { results: roll(program, &mut recorder)?, faces: recorder.faces });
+    };
+    let mut earlier = Scripted::new(faces.to_vec());
+    let mut first = Recorder::new(&mut earlier);
+    roll(program, &mut first)?;
+    recorded(program, None, &mut first.rethrow(except, fresh))
+}
+
+struct Recorder<'a> {
+    source: &'a mut dyn FaceSource,
+    faces: Vec<i64>,
     /// For each die, its term and where its faces start.
     dice: Vec<(usize, usize)>,
 }
 
 /// Gives each term the dice that it had, since a reroll may change how many other dice there are.
-pub(crate) struct Rethrow<'a> {
+struct Rethrow<'a> {
     fresh: &'a mut dyn FaceSource,
     /// For each term, the faces of each of its dice. One to be thrown again has none.
     kept: FxHashMap<usize, VecDeque<VecDeque<i64>>>,
@@ -25,12 +53,12 @@ pub(crate) struct Rethrow<'a> {
 }
 
 impl<'a> Recorder<'a> {
-    pub fn new(source: &'a mut dyn FaceSource) -> Self {
+    fn new(source: &'a mut dyn FaceSource) -> Self {
         Recorder { source, faces: Vec::new(), dice: Vec::new() }
     }
 
     /// For the same program: what was recorded, with `fresh` faces for the dice whose origins are `chosen`.
-    pub fn rethrow<'f>(&self, chosen: &[u32], fresh: &'f mut dyn FaceSource) -> Rethrow<'f> {
+    fn rethrow<'f>(&self, chosen: &[u32], fresh: &'f mut dyn FaceSource) -> Rethrow<'f> {
         let mut kept: FxHashMap<usize, VecDeque<_>> = FxHashMap::default();
         let ends = self.dice.iter().skip(1).map(|&(_, start)| start).chain([self.faces.len()]);
         for ((origin, &(term, start)), end) in (0..).zip(&self.dice).zip(ends) {

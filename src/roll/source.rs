@@ -23,25 +23,37 @@ pub(crate) struct Random(ChaCha20Rng);
 
 impl Random {
     pub fn from_system() -> Result<Random, Fault> {
-        let mut key = [0; 32];
-        getrandom::fill(&mut key).map_err(|error| {
-            Fault::new(Code::System, format!("The system gave no random numbers: {error}."))
-        })?;
-        Ok(Random(ChaCha20Rng::from_seed(key)))
+        system_key().map(Random::keyed)
+    }
+
+    pub fn keyed(key: [u8; 32]) -> Random {
+        Random(ChaCha20Rng::from_seed(key))
     }
 
     /// The key is the seed's little-endian bytes, then zeros.
     pub fn seeded(seed: u64) -> Random {
         let mut key = [0; 32];
         key[..8].copy_from_slice(&seed.to_le_bytes());
-        Random(ChaCha20Rng::from_seed(key))
+        Random::keyed(key)
+    }
+
+    /// Which of its ways the next die falls, counted from 0.
+    pub fn way(&mut self, ways: u32) -> u32 {
+        below(ways, || self.0.next_u32())
     }
 }
 
 impl FaceSource for Random {
     fn throw(&mut self, faces: &Faces) -> Result<i64, Fault> {
-        Ok(faces.face(below(faces.weight(), || self.0.next_u32())))
+        Ok(faces.face(self.way(faces.weight())))
     }
+}
+
+pub(crate) fn system_key() -> Result<[u8; 32], Fault> {
+    let mut key = [0; 32];
+    getrandom::fill(&mut key)
+        .map_err(|error| Fault::new(Code::System, format!("The system gave no random numbers: {error}.")))?;
+    Ok(key)
 }
 
 /// A number under `ways`, each as likely as the next: a word's remainder, skipping the words of

@@ -12,6 +12,8 @@ pub(crate) struct Faces {
     weight: u32,
     /// A tens die and a units die, which a player may read off one at a time.
     pub is_pair: bool,
+    /// Its faces stand for the rows of a table, and are neither high nor low.
+    pub picks_rows: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -21,14 +23,18 @@ enum Runs {
 }
 
 impl Faces {
-    pub const FUDGE: Faces =
-        Faces { runs: Runs::One(FaceRun { low: -1, high: 1, weight: 1 }), weight: 3, is_pair: false };
+    pub const FUDGE: Faces = Faces {
+        runs: Runs::One(FaceRun { low: -1, high: 1, weight: 1 }),
+        weight: 3,
+        is_pair: false,
+        picks_rows: false,
+    };
 
     pub fn numbered(sides: i64) -> Result<Faces, Fault> {
         match u64::try_from(sides) {
             Ok(weight @ 1..=MAX_SIDES) => {
                 let runs = Runs::One(FaceRun { low: 1, high: sides, weight: 1 });
-                Ok(Faces { runs, weight: weight as u32, is_pair: false })
+                Ok(Faces { runs, weight: weight as u32, is_pair: false, picks_rows: false })
             }
             Ok(1..) => Err(too_many_sides()),
             _ => {
@@ -44,7 +50,9 @@ impl Faces {
         });
         match weight {
             0 => Err(Fault::new(Code::Value, "A die needs at least one face with a weight above 0.")),
-            1..=MAX_SIDES => Ok(Faces { runs: Runs::Many(runs), weight: weight as u32, is_pair: false }),
+            1..=MAX_SIDES => {
+                Ok(Faces { runs: Runs::Many(runs), weight: weight as u32, is_pair: false, picks_rows: false })
+            }
             _ => Err(too_many_sides()),
         }
     }
@@ -52,6 +60,11 @@ impl Faces {
     pub fn pair(tens: u8, units: u8) -> Result<Faces, Fault> {
         let run = |tens: i64| FaceRun { low: tens * 10 + 1, high: tens * 10 + i64::from(units), weight: 1 };
         Ok(Faces { is_pair: true, ..Faces::listed((1..=tens.into()).map(run))? })
+    }
+
+    /// Whether its faces are 1, 2, 3 and so on, once each.
+    pub fn is_numbered(&self) -> bool {
+        matches!(self.runs(), [FaceRun { low: 1, weight: 1, .. }])
     }
 
     pub fn runs(&self) -> &[FaceRun] {

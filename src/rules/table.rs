@@ -126,10 +126,12 @@ impl Table {
 
     /// A die whose faces are the numbers of `rows`, counted from 1, with their weights.
     pub fn weighted_die(&self, rows: &[usize]) -> Result<Faces, Fault> {
-        Faces::listed(rows.iter().map(|&row| {
+        let mut die = Faces::listed(rows.iter().map(|&row| {
             let weight = if let RowKey::Weight(weight) = self.rows[row].key { weight } else { 0 };
             FaceRun { low: row as i64 + 1, high: row as i64 + 1, weight }
-        }))
+        }))?;
+        die.picks_rows = true;
+        Ok(die)
     }
 
     /// The row for a total of the table's dice, or `None` to throw again. A modifier that carries

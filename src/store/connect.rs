@@ -13,7 +13,8 @@ use sqlx::{AnyPool, SqlSafeStr};
 use super::{Down, Stored};
 
 /// Each stays as it is for ever, once released.
-const MIGRATIONS: [&str; 2] = [include_str!("migrations/1.sql"), include_str!("migrations/2.sql")];
+const MIGRATIONS: [&str; 3] =
+    [include_str!("migrations/1.sql"), include_str!("migrations/2.sql"), include_str!("migrations/3.sql")];
 /// `secure_delete` wipes what a player has asked to have forgotten.
 const SQLITE_SETUP: &str = "PRAGMA journal_mode = WAL; PRAGMA secure_delete = ON";
 
@@ -23,9 +24,8 @@ pub(super) enum Address {
 }
 
 impl Address {
-    pub fn from_environment() -> Stored<Address> {
-        let url = std::env::var_os("DATABASE_URL").unwrap_or_default();
-        let address = match url.to_string_lossy().trim() {
+    pub fn parse(url: &str) -> Stored<Address> {
+        let address = match url.trim() {
             "" => dirs::data_dir().map(|data| Address::File(data.join("teosel").join("teosel.db"))),
             // Each connection would have a store of its own.
             url if url.contains(":memory:") || url.contains("mode=memory") => None,

@@ -125,12 +125,13 @@ impl Store {
 
     /// Deletes all that is kept of a player.
     pub fn forget_player(&self, player: u64) -> Stored<()> {
-        const STEPS: [&str; 6] = [
+        const STEPS: [&str; 7] = [
             "DELETE FROM owners WHERE is_server = 0 AND owner = $1",
             "DELETE FROM definitions WHERE is_server = 0 AND owner = $1",
             "DELETE FROM table_files WHERE is_server = 0 AND owner = $1",
             "DELETE FROM rolls WHERE player = $1",
             "UPDATE rolls SET master = 0 WHERE master = $1 AND master <> 0",
+            "UPDATE seals SET sealer = 0 WHERE sealer = $1",
             "UPDATE channels SET master = 0 WHERE master = $1 AND master <> 0",
         ];
         self.write(Survives::PowerCut, async |store| {

@@ -102,6 +102,16 @@ impl Store {
         Ok(entries)
     }
 
+    /// A few public rolls, whole: the latest before this number, the latest first.
+    pub fn public_before(&self, number: i64, filter: Filter) -> Stored<Vec<Entry>> {
+        const SOME: &str =
+            "SELECT * FROM rolls WHERE channel = $1 AND number < $2 AND rolled_at > $3 AND is_secret = 0
+            AND ($4 = 1 OR player = $5) ORDER BY number DESC LIMIT 100";
+        let query = sqlx::query(SOME).bind(filter.channel as i64).bind(number).bind(oldest(filter.now));
+        let query = query.bind(i64::from(filter.player.is_none())).bind(filter.player.unwrap_or(0) as i64);
+        self.read(async |pool| query.try_map(entry).fetch_all(pool).await)
+    }
+
     /// What a player has lately typed to roll in the open, anywhere, the latest first.
     pub fn recent(&self, player: u64, now: i64) -> Stored<Vec<String>> {
         const RECENT: &str = "SELECT typed FROM rolls WHERE player = $1 AND rolled_at > $2 AND is_secret = 0
@@ -118,15 +128,19 @@ impl Store {
         self.write(Survives::Crash, async |store| Ok(query.execute(store).await?.rows_affected() == 1))
     }
 
-    /// Deletes the rolls that are too old, a few at a time so that new ones need not wait.
+    /// Deletes the rolls and seals that are too old.
     pub fn expire(&self, now: i64) -> Stored<()> {
         const SOME: &str = "DELETE FROM rolls WHERE (channel, number) IN
             (SELECT channel, number FROM rolls WHERE rolled_at <= $1 LIMIT 500)";
-        while self
-            .write(Survives::Crash, async |store| sqlx::query(SOME).bind(oldest(now)).execute(store).await)?
-            .rows_affected()
-            > 0
-        {}
+        self.delete_in_steps(SOME, oldest(now))?;
+        self.expire_seals(oldest(now))
+    }
+
+    /// Runs `some` until it finds nothing, so that new rolls need not wait for all of it.
+    pub(super) fn delete_in_steps(&self, some: &'static str, oldest: i64) -> Stored<()> {
+        let step =
+            || self.write(Survives::Crash, async |store| sqlx::query(some).bind(oldest).execute(store).await);
+        while step()?.rows_affected() > 0 {}
         Ok(())
     }
 }

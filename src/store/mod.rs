@@ -5,8 +5,10 @@
 mod connect;
 mod definitions;
 mod history;
+mod seals;
 mod settings;
 
+use std::collections::HashSet;
 use std::fmt;
 use std::path::Path;
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
@@ -19,6 +21,7 @@ use tokio::sync::OnceCell;
 use connect::Address;
 pub(crate) use definitions::{Definition, Owner};
 pub(crate) use history::{Entry, Filter, MOST_DAYS, MOST_ROLLS, Secrecy};
+pub(crate) use seals::{Added, Addition, Seal, Stage};
 pub(crate) use settings::Settings;
 
 const PATIENCE: Duration = Duration::from_secs(2);
@@ -35,6 +38,8 @@ pub(crate) struct Store {
     writer: tokio::sync::Mutex<()>,
     resting: Mutex<Option<(Instant, Down)>>,
     settings: Mutex<settings::Cache>,
+    /// The channels last seen with an open seal, for when the store is down.
+    sealed: Mutex<HashSet<u64>>,
 }
 
 /// Why the store did not do something.
@@ -53,13 +58,18 @@ enum Survives {
 impl Store {
     /// The store that `DATABASE_URL` names, or else a file in the user's data folder. Opens nothing yet.
     pub fn from_environment() -> Store {
+        Store::at(&std::env::var_os("DATABASE_URL").unwrap_or_default().to_string_lossy())
+    }
+
+    pub fn at(url: &str) -> Store {
         Store {
-            address: Address::from_environment(),
+            address: Address::parse(url),
             runtime: OnceLock::new(),
             pool: OnceCell::new(),
             writer: tokio::sync::Mutex::new(()),
             resting: Mutex::new(None),
             settings: Mutex::default(),
+            sealed: Mutex::default(),
         }
     }
 

@@ -6,8 +6,12 @@ mod analysis;
 #[cfg(feature = "bot")]
 mod analysis_page;
 mod charts;
+#[cfg(feature = "bot")]
+mod fuzzed;
 mod games;
 mod generate;
+#[cfg(feature = "bot")]
+mod luck;
 mod names;
 #[cfg(feature = "bot")]
 mod plain_analysis;

@@ -139,9 +139,9 @@ fn a_users_text_stays_text() {
 #[test]
 fn every_example_in_the_help_works() {
     // The others need a store and a chat, which `tests/discord` has.
-    for command in
-        COMMANDS.into_iter().filter(|command| !command.does.is_private() && command.name != "table")
-    {
+    for command in COMMANDS.into_iter().filter(|command| {
+        !command.does.is_private() && !["table", "luck", "seal", "unseal"].contains(&command.name)
+    }) {
         for (text, _) in command.examples {
             assert!(!reply(&format!("{} {text}", command.name), &[]).is_refusal(), "{text}");
         }

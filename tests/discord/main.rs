@@ -5,6 +5,7 @@ mod campaign;
 #[path = "../store/database.rs"]
 mod database;
 mod limits;
+mod seals;
 mod secrets;
 mod stand_in;
 
@@ -90,6 +91,16 @@ impl Discord {
         answer
     }
 
+    /// For what the bot stores only after its answer has arrived. `sql` changes a row once that is there.
+    async fn until_stored(&self, sql: &str) {
+        let stored = async {
+            while self.database.execute(sql) == 0 {
+                tokio::time::sleep(std::time::Duration::from_millis(5)).await;
+            }
+        };
+        tokio::time::timeout(stand_in::GIVE_UP, stored).await.expect(sql);
+    }
+
     fn at(&mut self, seat: Seat) -> &mut Discord {
         self.seat = seat;
         self
@@ -120,7 +131,7 @@ async fn a_roll_a_chart_and_names_by_prefix() {
 async fn a_roll_a_chart_and_names_by_slash_command() {
     let (mut discord, commands) = Discord::ready(Setup::default()).await;
     let names: Vec<&Value> = commands.as_array().unwrap().iter().map(|command| &command["name"]).collect();
-    let expected = "roll odds compare need take rounds fit name table games save saved forget secret gm blind history settings export import help";
+    let expected = "roll odds compare need take rounds fit name table games save saved forget secret gm blind history luck seal unseal settings export import help";
     assert_eq!(names, expected.split(' ').collect::<Vec<_>>());
     assert!(discord.ask_slash("roll", json!({"text": "3d1+4"})).await.content().starts_with("**7**"));
     discord.ask_slash("odds", json!({"text": "2d6; 1d12"})).await.assert_chart("2d6 averages 7");

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use axum::body::to_bytes;
 use axum::extract::ws::{CloseFrame, Message as Frame, WebSocket, WebSocketUpgrade};
-use axum::extract::{FromRequest, Multipart, Request, State};
+use axum::extract::{DefaultBodyLimit, FromRequest, Multipart, Request, State};
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
@@ -33,7 +33,7 @@ pub const MANAGERS: &str = "80";
 pub const UNREACHABLE: &str = "59";
 const MESSAGE_CONTENT: u64 = 1 << 15;
 /// Only keeps a broken bot from hanging the suite.
-const GIVE_UP: Duration = Duration::from_secs(120);
+pub const GIVE_UP: Duration = Duration::from_secs(120);
 
 /// A request that the bot made.
 #[derive(Debug)]
@@ -99,7 +99,11 @@ impl Discord {
         let upgrade = |State(server), upgrade: WebSocketUpgrade| async {
             upgrade.on_upgrade(|socket| gateway(server, socket))
         };
-        let routes = Router::new().route("/", get(upgrade)).fallback(rest).with_state(server.clone());
+        let routes = Router::new()
+            .route("/", get(upgrade))
+            .fallback(rest)
+            .layer(DefaultBodyLimit::disable())
+            .with_state(server.clone());
         tokio::spawn(axum::serve(listener, routes).into_future());
         let mut database = Database::new();
         if setup.without_store {

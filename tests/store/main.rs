@@ -4,6 +4,7 @@
 mod database;
 mod durability;
 mod import;
+mod luck;
 mod saved;
 mod tables;
 

@@ -1,0 +1,101 @@
+//! Where a total falls among the odds of its roll.
+
+use super::survey::Survey;
+use crate::chart::figures::whole;
+use crate::odds::{Budget, Distribution, Series, exact};
+use crate::report::asked::Asked;
+use crate::report::roll::compared;
+use crate::report::subject::may_vary;
+use crate::roll::Rolled;
+use crate::rules::program::Roll;
+
+/// For each roll of a survey: about a fifth of a second.
+const MOST_WORK: u64 = 300_000_000;
+
+#[derive(Clone, Copy)]
+pub(super) struct Sighting {
+    pub total: i64,
+    pub player: u64,
+}
+
+pub(super) struct Placing {
+    /// Of a test, its rolled side.
+    pub name: String,
+    pub total: i64,
+    /// Whether the nearer end of the odds is the top.
+    pub is_high: bool,
+    /// Of this total, or one further toward that end.
+    pub chance: f64,
+    /// The share of rolls that are lower, with half of those that tie.
+    pub percentile: f64,
+    /// `18 or more comes up 1.6% of the time (1 in 62)`
+    pub words: String,
+}
+
+/// The number to place: of a test, that of its rolled side.
+pub(super) fn total(roll: &Roll, rolled: &Rolled) -> Option<i64> {
+    compared(roll, &rolled.story)
+        .map(|[ours, _]| ours)
+        .or_else(|| rolled.value.number().ok().filter(|_| !roll.is_test()))
+}
+
+/// What that number is called, and its odds.
+pub(super) fn measure<'a>(roll: &Roll, series: &'a Series) -> Option<(String, &'a Distribution)> {
+    let Some((_, sides @ [left, right])) = roll.sides() else {
+        return Some((roll.notation(), &series.totals));
+    };
+    let side = usize::from(may_vary(right) && !may_vary(left));
+    Some((roll.side_name(sides[side]), &series.sides.as_ref()?[side]))
+}
+
+impl Placing {
+    /// `None` if the roll can give text, or only one number.
+    pub fn new(asked: Asked, total: i64) -> Option<Placing> {
+        let (name, totals) = measure(asked.roll, asked.series)?;
+        if !totals.is_numeric() || totals.outcomes().len() < 2 {
+            return None;
+        }
+        let [below, level, above] =
+            [-1, 0, 1].map(|side| totals.chance(|other| other.cmp(&total) as i8 == side));
+        let is_high = above <= below;
+        let (beyond, all_else) = if is_high { (above, below) } else { (below, above) };
+        let chance = level + beyond;
+        let further = match is_high {
+            true if beyond == 0.0 && asked.is_complete() => ", its highest,",
+            false if beyond == 0.0 && asked.is_complete() => ", its lowest,",
+            true => " or more",
+            false => " or less",
+        };
+        let is_rare = asked.series.samples.is_none() && (1e-11..0.1).contains(&chance);
+        let once =
+            if is_rare { format!(" (1 in {})", whole((1.0 / chance).round() as u64)) } else { String::new() };
+        let words = format!(
+            "{}{further} comes up {} of the time{once}",
+            whole(total),
+            asked.figure(chance, all_else)
+        );
+        Some(Placing { name, total, is_high, chance, percentile: below + level / 2.0, words })
+    }
+}
+
+/// The roll furthest toward either end and who made it, and how many kinds of roll were too large to judge.
+pub(super) fn most_extreme(survey: &Survey, budget: &mut Budget) -> (Option<(Placing, u64)>, usize) {
+    let (mut most, mut unjudged): (Option<(Placing, u64)>, _) = (None, 0);
+    for watched in survey.programs.values() {
+        for (roll, ends) in watched.program.rolls.iter().zip(&watched.ends) {
+            let Some(ends) = ends else { continue };
+            let Ok(Some(series)) = budget.lend(MOST_WORK, |budget| exact(&watched.program, roll, budget))
+            else {
+                unjudged += 1;
+                continue;
+            };
+            for seen in ends {
+                let placing = Placing::new(Asked { roll, series: &series }, seen.total);
+                let rarer = placing
+                    .filter(|placing| most.as_ref().is_none_or(|(most, _)| placing.chance < most.chance));
+                most = rarer.map(|placing| (placing, seen.player)).or(most);
+            }
+        }
+    }
+    (most, unjudged)
+}

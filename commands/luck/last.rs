@@ -1,0 +1,97 @@
+//! `luck last`
+
+use serde_json::json;
+
+use super::extreme::{Placing, measure, total};
+use super::{charted, height, percentile};
+use crate::chart::Target;
+use crate::chart::figures::whole;
+use crate::commands::thrown::Recalled;
+use crate::commands::{Outside, Reply};
+use crate::odds::each_series;
+use crate::report::asked::Asked;
+use crate::report::markup::{Line, clipped, counted};
+use crate::report::odds::{Report, unannotated};
+use crate::report::plots;
+use crate::roll::Rolled;
+use crate::store::Filter;
+use crate::syntax::{Code, Fault};
+
+const MOST_TOLD: usize = 8;
+
+pub(super) fn reply(filter: Filter, mut outside: Outside) -> Result<Reply, Fault> {
+    let campaign = outside.campaign()?;
+    let latest = campaign.store.public_before(i64::MAX, filter)?.into_iter().next();
+    let latest = latest
+        .ok_or_else(|| Fault::new(Code::Value, "There is no such public roll in this channel's history."))?;
+    let too_large = |_| {
+        Fault::new(Code::Limit, "The latest roll was too large to keep whole. `!odds` gives its chances.")
+    };
+    let recalled = Recalled::of(latest, &outside.library).map_err(too_large)?;
+    let results = crate::roll::roll(&recalled.program, &mut recalled.faces()).map_err(too_large)?;
+    let Recalled { entry, program, is_rerolled, .. } = recalled;
+    let series: Vec<_> =
+        each_series(&program, &mut outside.budget).collect::<Result<_, _>>().map_err(Fault::unplaced)?;
+    let all: Vec<Asked> =
+        program.rolls.iter().zip(&series).map(|(roll, series)| Asked { roll, series }).collect();
+
+    let each = all
+        .iter()
+        .zip(&results)
+        .flat_map(|(&asked, results)| results.iter().map(move |rolled| (asked, rolled)));
+    let placed = each.map(|(asked, rolled)| {
+        (asked, rolled, total(asked.roll, rolled).and_then(|total| Placing::new(asked, total)))
+    });
+    let placed: Vec<_> = placed.collect();
+    let (mut lines, answers): (Vec<Line>, Vec<_>) =
+        placed.iter().map(|(asked, rolled, placing)| told(*asked, rolled, placing.as_ref())).unzip();
+    let untold = lines.drain(MOST_TOLD.min(lines.len())..).count();
+    let notes = [
+        campaign.host.is_chat().then(|| format!("Rolled by {}", entry.player_name)),
+        is_rerolled.then(|| "These are the odds without its reroll".to_owned()),
+        (untold > 0).then(|| format!("{} not shown", counted(untold, "more result"))),
+    ];
+    lines.extend(Line::notes(notes.into_iter().flatten()));
+
+    let numbers = placed.iter().filter_map(|(asked, _, placing)| Some((*asked, placing.as_ref()?)));
+    let rarest = numbers.min_by(|(_, one), (_, other)| one.chance.total_cmp(&other.chance));
+    let report = match rarest
+        .and_then(|(asked, placing)| Some((asked, placing, measure(asked.roll, asked.series)?.1)))
+    {
+        Some((asked, placing, totals)) => {
+            let (low, high) =
+                if placing.is_high { (placing.total, i64::MAX) } else { (i64::MIN, placing.total) };
+            let plot = plots::plot(asked.roll, totals, Some(Target { low, high, inside: true }));
+            Report::new(lines, format!("{} on {}", whole(placing.total), placing.name), &placing.words, plot)
+        }
+        None => Report { lines, ..unannotated(&program, &all) },
+    };
+    Ok(charted(report.annotated(&all), json!({"last": answers})))
+}
+
+fn told(asked: Asked, rolled: &Rolled, placing: Option<&Placing>) -> (Line, serde_json::Value) {
+    if let Some(Placing { name, total, chance, percentile: share, words, .. }) = placing {
+        let line = Line::default().strong(format!(
+            "{} on {} is {}",
+            whole(*total),
+            clipped(name, 60),
+            height(*share)
+        ));
+        let line = line.plain(format!(": {}", percentile(*share))).aside(words);
+        return (line, json!({"total": total, "percentile": share, "chance": chance}));
+    }
+    // Text has no high or low.
+    let (value, outcomes) = (rolled.value.total(), asked.series.totals.outcomes());
+    let (same, others): (Vec<_>, Vec<_>) = outcomes.iter().partition(|(outcome, _)| outcome == value);
+    let [chance, all_else] =
+        [same, others].map(|some| some.iter().fold(0.0, |sum, (_, chance)| sum + chance));
+    let name = match value.number() {
+        Ok(passes) if asked.roll.is_test() => if passes == 0 { "A fail" } else { "A pass" }.to_owned(),
+        _ => clipped(&value.to_string(), 80),
+    };
+    let line = Line::default()
+        .strong(name)
+        .plain(format!(" comes up {} of the time", asked.figure(chance, all_else)));
+    let total = value.number().map_or_else(|_| json!(value.to_string()), |number| json!(number));
+    (line, json!({"total": total, "percentile": null, "chance": chance}))
+}

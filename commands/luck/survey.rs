@@ -1,0 +1,119 @@
+//! The history, replayed to learn which die showed each face.
+
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+
+use super::extreme::{Sighting, total};
+use crate::commands::thrown::Replay;
+use crate::odds::analysis::{Height, Throws};
+use crate::roll::{FaceSource, Scripted, metered};
+use crate::rules::faces::Faces;
+use crate::rules::program::Program;
+use crate::rules::{Library, compile};
+use crate::store::Entry;
+use crate::syntax::Fault;
+
+/// About a second of rolling, and some tens of megabytes of checked programs.
+const MOST_STEPS: u64 = 30_000_000;
+const MOST_TEXT_BYTES: usize = 1 << 20;
+const MOST_KINDS: usize = 2_000;
+
+#[derive(Default)]
+pub(super) struct Survey {
+    pub rolls: usize,
+    /// Rerolled, once secret, or too large to have been kept whole.
+    pub left_out: usize,
+    pub height: Height,
+    /// Each with their latest name, their rolls and how high those ran.
+    pub players: IndexMap<u64, (String, usize, Height)>,
+    /// `None` for a die that cannot be high or low.
+    pub kinds: IndexMap<Faces, Option<Throws>>,
+    /// By the text as typed and the saved texts that it used.
+    pub programs: IndexMap<String, Watched>,
+    steps: u64,
+    text_bytes: usize,
+}
+
+pub(super) struct Watched {
+    pub program: Program,
+    /// For each of its rolls, the lowest and the highest that it gave.
+    pub ends: Vec<Option<[Sighting; 2]>>,
+}
+
+/// Hands out the faces as they fell, and notes the die of each.
+struct Witness {
+    faces: Scripted,
+    thrown: Vec<(Faces, i64)>,
+}
+
+impl Survey {
+    /// Whether it has done all the work that it may, and passes over further rolls.
+    pub fn is_full(&self) -> bool {
+        self.steps > MOST_STEPS || self.text_bytes > MOST_TEXT_BYTES || self.kinds.len() > MOST_KINDS
+    }
+
+    pub fn add(&mut self, entry: &Entry, built_in: &Library) {
+        if !self.is_full() && self.replay(entry, built_in).is_none() {
+            self.left_out += 1;
+        }
+    }
+
+    /// A player chooses which dice to reroll and which secrets to reveal, so those would look like loaded dice.
+    fn replay(&mut self, entry: &Entry, built_in: &Library) -> Option<()> {
+        let Ok(Replay {
+            saved: Some(saved), faces: Some(faces), is_rerolled: false, was_secret: false, ..
+        }) = serde_json::from_str(&entry.replay)
+        else {
+            return None;
+        };
+        let key = serde_json::to_string(&(&entry.typed, &saved)).ok()?;
+        if !self.programs.contains_key(&key) {
+            self.text_bytes += key.len();
+            let program = compile(&entry.typed, Arc::new(built_in.with_saved(saved, Vec::new()))).ok()?;
+            self.programs.insert(key.clone(), Watched { ends: vec![None; program.rolls.len()], program });
+        }
+        let Watched { program, ends } = &mut self.programs[&key];
+        let mut witness = Witness { faces: Scripted::new(faces), thrown: Vec::new() };
+        let (results, steps) = metered(program, &mut witness).ok()?;
+        self.steps += steps;
+        let mut height = Height::default();
+        for (die, face) in witness.thrown.into_iter().filter(|(die, _)| !die.picks_rows) {
+            self.steps += die.runs().len() as u64;
+            if let Some(throws) = self.kinds.entry(die).or_insert_with_key(Throws::new) {
+                height += throws.add(face);
+            }
+        }
+        if height.throws == 0 {
+            return Some(());
+        }
+        for ((roll, results), ends) in program.rolls.iter().zip(&results).zip(ends) {
+            for total in results.iter().filter_map(|rolled| total(roll, rolled)) {
+                let seen = Sighting { total, player: entry.player };
+                let [lowest, highest] = ends.get_or_insert([seen; 2]);
+                *lowest = std::cmp::min_by_key(*lowest, seen, |seen| seen.total);
+                *highest = std::cmp::max_by_key(seen, *highest, |seen| seen.total);
+            }
+        }
+        let rolls: usize = results.iter().map(Vec::len).sum();
+        let (_, own_rolls, own) = self
+            .players
+            .entry(entry.player)
+            .or_insert_with(|| (entry.player_name.clone(), 0, Height::default()));
+        *own += height;
+        *own_rolls += rolls;
+        self.height += height;
+        self.rolls += rolls;
+        Some(())
+    }
+}
+
+impl FaceSource for Witness {
+    fn throw(&mut self, faces: &Faces) -> Result<i64, Fault> {
+        self.faces.throw(faces).inspect(|&face| self.thrown.push((faces.clone(), face)))
+    }
+
+    fn finish(&mut self) -> Result<(), Fault> {
+        self.faces.finish()
+    }
+}

@@ -1,0 +1,124 @@
+//! Rolling under a channel's seal.
+
+use std::time::Duration;
+
+use super::Campaign;
+use super::thrown::Dice;
+use crate::report::markup::{Line, LineKind, Rank};
+use crate::roll::Recorded;
+use crate::rules::program::Program;
+use crate::seal::{self, Entry, Heading, MOST_BYTES, Reroll, Seed};
+use crate::store::{Added, Addition, Seal, Stage};
+use crate::syntax::{Code, Fault};
+
+/// A post that has not arrived after this many seconds never will.
+pub(super) const POSTING_SECONDS: i64 = 120;
+/// Players can see a post a moment before the bot hears that it arrived.
+const GLANCES: usize = 25;
+const BETWEEN_GLANCES: Duration = Duration::from_millis(20);
+
+/// A roll's place in a log.
+pub(super) struct Stamp {
+    pub seal: u64,
+    pub number: i64,
+    hash: String,
+    /// Whether its event has been answered before.
+    pub is_repeat: bool,
+}
+
+impl Stamp {
+    /// However long a reply is, it keeps this.
+    pub fn line(&self) -> Line {
+        Line::new(LineKind::Small, Rank::Result).plain(format!(
+            "🔏 Sealed roll {} · {}",
+            self.number,
+            seal::short(&self.hash)
+        ))
+    }
+}
+
+impl Campaign<'_> {
+    /// The channel's latest seal, after a short wait if it is at one of the `passing` stages.
+    pub(super) fn seal(&self, passing: &[Stage]) -> Result<Option<Seal>, Fault> {
+        let is_passing =
+            |seal: &Seal| passing.contains(&seal.stage) && self.now - seal.staged_at < POSTING_SECONDS;
+        for _ in 0..GLANCES {
+            match self.store.seal(self.channel)? {
+                Some(seal) if is_passing(&seal) => std::thread::sleep(BETWEEN_GLANCES),
+                settled => return Ok(settled),
+            }
+        }
+        Ok(self.store.seal(self.channel)?)
+    }
+
+    /// Rolls and logs it, or gives `None` if the channel is not sealed.
+    pub(super) fn roll_sealed(
+        &self,
+        (typed, program): (&str, &Program),
+        dice: Dice,
+    ) -> Result<Option<(Recorded, Stamp)>, Fault> {
+        let Some(event) = self.event else { return Ok(None) };
+        let unlogged = || {
+            Fault::new(
+                Code::System,
+                "This channel is sealed, and its log cannot be reached just now. Try again, or roll in another channel.",
+            )
+        };
+        let seal = match self.seal(&[Stage::Announcing]) {
+            Ok(Some(seal)) if event > seal.id => seal,
+            Err(_) if self.store.was_sealed(self.channel) => return Err(unlogged()),
+            _ => return Ok(None),
+        };
+        if seal.stage != Stage::Open && !self.store.is_logged(self.channel, event).unwrap_or(false) {
+            return Ok(None);
+        }
+        let (kept, reroll) = match dice {
+            Dice::Fresh => (None, None),
+            Dice::Rerolled(kept, Some((id, of))) if id == seal.id => {
+                (Some(kept), Some(Reroll { of, dice: kept.except.to_vec() }))
+            }
+            Dice::Rerolled(..) => {
+                return Err(Fault::new(
+                    Code::Value,
+                    "That roll is not in this seal's log, so its dice could not be checked. Roll it anew.",
+                ));
+            }
+        };
+        let seed = Seed::from_hex(&seal.seed).ok_or_else(unlogged)?;
+        let (recorded, dice) = seed.roll(event, program, kept)?;
+        let heading: Heading = serde_json::from_str(&seal.heading).map_err(|_| unlogged())?;
+        let (entry, texts) = heading.entry(event, (typed, program), (&recorded, dice), reroll);
+        let json = entry.json();
+        let addition = Addition {
+            event,
+            entry: &json,
+            texts: texts.iter().map(|text| (&*text.digest, &*text.json)).collect(),
+            bytes: Entry::bytes,
+            most_bytes: MOST_BYTES,
+            chained: seal::chained,
+        };
+        let (number, hash, is_repeat) = match self
+            .store
+            .add_to_seal(&seal, addition)
+            .map_err(|_| unlogged())?
+        {
+            Added::Now { number, hash } => (number, hash, false),
+            Added::Before { number, hash, entry } if entry == json => (number, hash, true),
+            Added::Before { number, .. } => {
+                return Err(Fault::new(
+                    Code::Value,
+                    format!("This message has been rolled already, as sealed roll {number}."),
+                ));
+            }
+            Added::NoRoom => {
+                return Err(Fault::new(
+                    Code::Limit,
+                    "The seal's log has no room for this roll. `!unseal` posts the log, and `!seal` starts a new one.",
+                ));
+            }
+            // Its seed may be public by now, so these dice are thrown away.
+            Added::NotOpen => return Ok(None),
+        };
+        Ok(Some((recorded, Stamp { seal: seal.id, number, hash, is_repeat })))
+    }
+}

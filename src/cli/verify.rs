@@ -1,0 +1,105 @@
+//! `teosel verify`
+
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::path::PathBuf;
+
+use clap::{Arg, ArgMatches, value_parser};
+use serde_json::json;
+
+use crate::report::markup::{clipped, counted};
+use crate::seal::{Failure, MOST_BYTES, Seen, Verified, short, verify};
+
+/// Fewer would be easy to match with a forged log.
+const FEWEST_DIGITS: usize = 16;
+
+/// A log, and what a player saw in its channel.
+pub(super) struct Claim {
+    file: PathBuf,
+    commitment: Option<String>,
+    last_hash: Option<String>,
+    json: bool,
+}
+
+pub(super) fn command() -> clap::Command {
+    let seen = |name, help| Arg::new(name).long(name).value_name("HEX").value_parser(digits).help(help);
+    clap::Command::new("verify")
+        .about("Replay the log that !unseal posted, and check each roll")
+        .arg(Arg::new("log").value_name("FILE").required(true).value_parser(value_parser!(PathBuf)))
+        .arg(seen("commitment", "The commitment that !seal posted"))
+        .arg(seen("last-hash", "The hash under the last sealed roll"))
+}
+
+fn digits(text: &str) -> Result<String, String> {
+    let digits = text.trim().trim_matches('`').to_lowercase();
+    let is_hash =
+        (FEWEST_DIGITS..=64).contains(&digits.len()) && digits.bytes().all(|digit| digit.is_ascii_hexdigit());
+    is_hash
+        .then_some(digits)
+        .ok_or(format!("copy at least {FEWEST_DIGITS} of its digits, 0 to 9 and a to f, from the channel"))
+}
+
+impl Claim {
+    pub fn new(matches: &ArgMatches) -> Claim {
+        Claim {
+            file: matches.get_one("log").cloned().unwrap_or_default(),
+            commitment: matches.get_one("commitment").cloned(),
+            last_hash: matches.get_one("last-hash").cloned(),
+            json: matches.get_flag("json"),
+        }
+    }
+
+    /// Prints the verdict, and says whether the log holds.
+    pub fn check(&self) -> io::Result<bool> {
+        let mut bytes = Vec::new();
+        // A file that is cut short here lacks its last line, and fails.
+        File::open(&self.file)
+            .and_then(|file| file.take(2 * MOST_BYTES as u64).read_to_end(&mut bytes))
+            .map_err(|error| {
+                io::Error::new(error.kind(), format!("cannot read {}: {error}", self.file.display()))
+            })?;
+        let seen = Seen { commitment: self.commitment.as_deref(), last_hash: self.last_hash.as_deref() };
+        let verdict = verify(&encoding_rs::UTF_8.decode(&bytes).0, seen);
+        let text = verdict.as_ref().map_or_else(failure, |verified| self.success(verified));
+        let printed = match &verdict {
+            Ok(Verified { rolls, commitment, hash }) if self.json => writeln!(
+                io::stdout(),
+                "{}",
+                json!({"verified": {"rolls": rolls, "commitment": commitment, "hash": hash}, "text": text})
+            ),
+            Err(Failure { entry, .. }) if self.json => writeln!(
+                io::stdout(),
+                "{}",
+                json!({"error": {"code": "value", "message": text, "span": [0, 0], "suggestion": null, "entry": entry}})
+            ),
+            Ok(_) => writeln!(io::stdout(), "{text}"),
+            Err(_) => writeln!(io::stderr(), "{text}"),
+        };
+        // A reader that has gone must not turn a failure into a pass.
+        if verdict.is_ok() { printed.map(|()| true) } else { Ok(false) }
+    }
+
+    fn success(&self, Verified { rolls, commitment, hash }: &Verified) -> String {
+        let note = |given: &Option<String>, flag| match given {
+            Some(_) => "as you saw it".to_owned(),
+            None => format!("compare it with the channel, or give {flag}"),
+        };
+        format!(
+            "Verified: the seed gives {}.\nCommitment {commitment}: {}\nLast hash {}: {}",
+            if *rolls == 0 {
+                "this log, which has no rolls".to_owned()
+            } else {
+                format!("the {} in this log", counted(*rolls, "roll"))
+            },
+            note(&self.commitment, "--commitment"),
+            short(hash),
+            note(&self.last_hash, "--last-hash"),
+        )
+    }
+}
+
+/// The reason may quote the log, which must not drive the terminal.
+fn failure(Failure { entry, reason }: &Failure) -> String {
+    let what = entry.map_or("The log".to_owned(), |entry| format!("Entry {entry}"));
+    format!("{what} fails. {}", clipped(reason, 600))
+}

@@ -1,0 +1,142 @@
+//! What the targets in `.ci/fuzz/` do with their input. Each panics if something that must hold does not.
+
+use std::hash::BuildHasher;
+
+use crate::commands::{Campaign, Command, Data, Host, Libraries, Outside, Reply, Request, Upload};
+use crate::discord::markdown;
+use crate::odds::{Budget, exact};
+use crate::roll::Random;
+use crate::rules::{Library, compile};
+use crate::seal::{self, Seen};
+use crate::store::Store;
+use crate::syntax::tree::ExprKind;
+use crate::syntax::{Fault, parse_message};
+
+/// About ten milliseconds.
+const QUICK_WORK: u64 = 15_000_000;
+const QUESTIONS: [&str; 12] = [
+    "odds",
+    "odds atleast",
+    "odds log",
+    "odds table",
+    "odds normal",
+    "odds ehp",
+    "compare",
+    "need 50%",
+    "take",
+    "rounds 20",
+    "fit like",
+    "fit 3 2 1 on",
+];
+
+/// Gives `bytes` to the target of this name.
+pub fn run(target: &str, bytes: &[u8]) {
+    let text = String::from_utf8_lossy(bytes);
+    match target {
+        "parse" => parse(&text),
+        "roll" => _ = answer("roll", &text, None),
+        "odds" => odds(&text),
+        "import_text" => import("a.txt", bytes),
+        "import_markdown" => import("a.md", bytes),
+        "import_csv" => import("a.csv", bytes),
+        "import_foundry" | "import_tracery" => import("a.json", bytes),
+        "import_teosel" => import("a.teosel", bytes),
+        "verify" => verify(&text),
+        other => panic!("there is no target {other}"),
+    }
+}
+
+/// A printed roll is read as the same roll, and a refusal has a place in the text.
+fn parse(text: &str) {
+    let library = Library::built_in();
+    match parse_message(text, &library.sight(), None) {
+        Ok(message) if message.definitions.is_empty() && message.sweep.is_none() => {
+            // Text alone in quotes would be read as a roll in quotes.
+            for roll in message.rolls.iter().filter(|roll| !matches!(*roll.expr.kind, ExprKind::Text(_))) {
+                let printed = roll.to_string();
+                if let Ok(again) = parse_message(&printed, &library.sight(), None) {
+                    assert!(again.rolls.iter().map(ToString::to_string).eq([printed.clone()]), "{printed}");
+                }
+            }
+        }
+        Ok(_) => {}
+        Err(fault) => assert!(fault.span().is_some_and(|span| text.get(span.range()).is_some()), "{fault:?}"),
+    }
+}
+
+/// Slow questions would take all the time, so only a few of them are asked.
+fn odds(text: &str) {
+    let Ok(program) = compile(text, Library::built_in()) else { return };
+    let mut budget = Budget::of_work(QUICK_WORK);
+    let is_quick = program.rolls.iter().all(|roll| !matches!(exact(&program, roll, &mut budget), Ok(None)));
+    let lot = rustc_hash::FxBuildHasher.hash_one(text) as usize >> 8;
+    if !is_quick && !lot.is_multiple_of(64) {
+        return;
+    }
+    let (command, words) = match QUESTIONS.get(lot / 64 % (4 * QUESTIONS.len())) {
+        Some(question) => question.split_once(' ').unwrap_or((question, "")),
+        None => ("odds", ""),
+    };
+    let reply = answer(command, &format!("{words} {text}"), None);
+    if let Data::Odds { series, .. } = &reply.data {
+        for (series, _) in series {
+            let mass: f64 = series.totals.outcomes().iter().map(|(_, chance)| chance).sum();
+            assert!((mass + series.tail - 1.0).abs() < 1e-6, "the chances add up to {mass}");
+        }
+    }
+    if let Some(picture) = reply.picture {
+        assert!(!picture.chart.text().is_empty());
+        assert!(!lot.is_multiple_of(4) || picture.chart.png().starts_with(b"\x89PNG"));
+    }
+}
+
+fn import(name: &str, bytes: &[u8]) {
+    let (store, libraries) = (Store::at("nowhere"), Libraries::default());
+    let host = Attached { name, bytes };
+    let campaign = Campaign::alone(&store, &libraries, &host);
+    if !answer("table", "check file", Some(&campaign)).is_refusal() {
+        answer("table", "roll file", Some(&campaign));
+    }
+}
+
+/// A changed saved text would hardly ever keep its digest, so every digest in the log is mended.
+fn verify(log: &str) {
+    _ = seal::verify(log, Seen::default());
+    let digests: Vec<String> = log
+        .lines()
+        .filter_map(|line| line.strip_prefix("saved "))
+        .map(|json| seal::chained("", json))
+        .collect();
+    let uses = format!(r#""uses":["{}"],"was":["#, digests.join(r#"",""#));
+    let mend = |line: &str| {
+        if line.starts_with("roll ") { line.replacen(r#""uses":["#, &uses, 1) } else { line.to_owned() }
+    };
+    _ = seal::verify(&log.lines().map(mend).collect::<Vec<_>>().join("\n"), Seen::default());
+}
+
+/// Any answer fits in a message.
+fn answer(command: &str, text: &str, campaign: Option<&Campaign>) -> Reply {
+    let request = Request { command: Command::find(command).expect("a command"), text: text.to_owned() };
+    let reply = request.answer(Outside { campaign, ..Outside::new(&mut Random::seeded(1)) });
+    assert!(markdown::message(&reply.lines).content.encode_utf16().count() <= 2_000);
+    reply
+}
+
+struct Attached<'a> {
+    name: &'a str,
+    bytes: &'a [u8],
+}
+
+impl Host for Attached<'_> {
+    fn is_chat(&self) -> bool {
+        false
+    }
+
+    fn may_manage(&self) -> Result<bool, Fault> {
+        Ok(false)
+    }
+
+    fn file(&self, _: &str) -> Result<Option<Upload>, Fault> {
+        Ok(Some(Upload { name: self.name.to_owned(), bytes: self.bytes.to_vec() }))
+    }
+}

@@ -1,0 +1,88 @@
+//! What one kind of die has shown, against what it should.
+
+use std::collections::BTreeMap;
+
+use super::fairness::Cell;
+use crate::rules::faces::Faces;
+
+/// A die whose faces span more is counted in ranges.
+const WIDEST_BY_FACE: i128 = 60;
+const RANGES: i128 = 10;
+
+pub(crate) struct Throws {
+    /// Apart and in rising order: the lowest and highest face, the chance of each, and that of all lower ones.
+    runs: Vec<(i128, i128, f64, f64)>,
+    /// Of a face's place among all, from 0 to 1.
+    variance: f64,
+    /// The lowest and highest face of each cell.
+    pub ranges: Vec<(i64, i64)>,
+    pub cells: Vec<Cell>,
+}
+
+/// How high some throws have run, whatever their dice.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Height {
+    pub throws: usize,
+    /// Of each throw, in standard deviations.
+    sum: f64,
+}
+
+impl Throws {
+    /// `None` for a die with one face.
+    pub fn new(faces: &Faces) -> Option<Throws> {
+        let mut changes: BTreeMap<i128, i128> = BTreeMap::new();
+        for run in faces.runs() {
+            *changes.entry(run.low.into()).or_default() += i128::from(run.weight);
+            *changes.entry(i128::from(run.high) + 1).or_default() -= i128::from(run.weight);
+        }
+        let (mut runs, mut weight, mut below, mut cubes) = (Vec::new(), 0, 0.0, 0.0);
+        for ((&low, change), &end) in changes.iter().zip(changes.keys().skip(1)) {
+            weight += change;
+            let (chance, length) = (weight as f64 / f64::from(faces.weight()), (end - low) as f64);
+            runs.extend((weight > 0).then_some((low, end - 1, chance, below)));
+            (below, cubes) = (below + chance * length, cubes + chance.powi(3) * length);
+        }
+        let (lowest, highest) = (i128::from(faces.lowest()), i128::from(faces.highest()));
+        let width = if highest - lowest < WIDEST_BY_FACE { 1 } else { (highest - lowest) / RANGES + 1 };
+        let (mut ranges, mut cells) = (Vec::new(), Vec::new());
+        for low in (0..).map(|at| lowest + at * width).take_while(|&low| low <= highest) {
+            let high = (low + width - 1).min(highest);
+            let within = runs
+                .iter()
+                .map(|&(from, to, chance, _)| (to.min(high) - from.max(low) + 1).max(0) as f64 * chance);
+            let chance: f64 = within.sum();
+            if chance > 0.0 {
+                ranges.push((low as i64, high as i64));
+                cells.push(Cell { chance, count: 0 });
+            }
+        }
+        (lowest < highest).then_some(Throws { runs, variance: (1.0 - cubes) / 12.0, ranges, cells })
+    }
+
+    /// `face` is one of the die's.
+    pub fn add(&mut self, face: i64) -> Height {
+        self.cells[self.ranges.partition_point(|&(_, high)| high < face)].count += 1;
+        let (low, _, chance, below) =
+            self.runs[self.runs.partition_point(|&(_, high, ..)| high < face.into())];
+        // Its rank and not its value, so that one huge face cannot outweigh the rest.
+        let place = below + ((i128::from(face) - low) as f64 + 0.5) * chance;
+        Height { throws: 1, sum: (place - 0.5) / self.variance.sqrt() }
+    }
+
+    pub fn count(&self) -> usize {
+        self.cells.iter().map(|cell| cell.count as usize).sum()
+    }
+}
+
+impl Height {
+    /// The chance that as many fair throws run lower, by the normal curve.
+    pub fn percentile(self) -> f64 {
+        libm::erfc(-self.sum / (2.0 * self.throws.max(1) as f64).sqrt()) / 2.0
+    }
+}
+
+impl std::ops::AddAssign for Height {
+    fn add_assign(&mut self, other: Height) {
+        (self.throws, self.sum) = (self.throws + other.throws, self.sum + other.sum);
+    }
+}

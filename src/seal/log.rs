@@ -1,0 +1,141 @@
+//! The lines of a seal's log.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
+
+use super::{Seed, chained, short};
+use crate::roll::Recorded;
+use crate::rules::program::Program;
+use crate::rules::saved::Saved;
+use crate::rules::value::Value;
+
+/// The first line is this and the version.
+pub(super) const OPENING: &str = "teosel seal log ";
+pub(super) const VERSION: &str = "1";
+/// Of its entries and saved texts. Discord takes a file of 10 MiB.
+pub(crate) const MOST_BYTES: usize = 8 << 20;
+/// More than a line has besides its JSON.
+const LINE_BYTES: usize = 32;
+
+/// Ids are text, since they are too long for many readers of JSON.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Heading {
+    pub commitment: String,
+    pub server: Option<String>,
+    pub channel: String,
+    /// Of the message or interaction that asked for the seal.
+    pub id: String,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Entry {
+    pub(super) text: String,
+    pub(super) totals: Vec<Json>,
+    pub(super) dice: Vec<Dice>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) uses: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) reroll: Option<Reroll>,
+    pub(super) link: String,
+}
+
+/// Throws in a row of dice that can fall as many ways.
+#[derive(PartialEq, Serialize, Deserialize)]
+pub(crate) struct Dice {
+    pub(super) ways: u32,
+    pub(super) faces: Vec<i64>,
+    /// Which way each fell, counted from 1, unless that is its face.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) picks: Vec<u32>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Reroll {
+    /// The entry whose dice stay, but for those with these origins.
+    pub of: i64,
+    pub dice: Vec<u32>,
+}
+
+/// A saved text, which the log has once however often it is used.
+pub(crate) struct Text {
+    pub digest: String,
+    pub json: String,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct End {
+    pub seed: String,
+    pub rolls: usize,
+    pub hash: String,
+}
+
+impl Heading {
+    pub fn new(seed: &Seed, server: Option<u64>, channel: u64, id: u64) -> Heading {
+        let server = server.map(|server| server.to_string());
+        Heading { commitment: seed.commitment(), server, channel: channel.to_string(), id: id.to_string() }
+    }
+
+    pub fn json(&self) -> String {
+        json(self)
+    }
+
+    /// With an id after it, it links to that message.
+    pub(super) fn address(&self) -> String {
+        format!("https://discord.com/channels/{}/{}/", self.server.as_deref().unwrap_or("@me"), self.channel)
+    }
+
+    /// The entry for what [`Seed::roll`] gave, and the texts that it names.
+    pub fn entry(
+        &self,
+        id: u64,
+        (text, program): (&str, &Program),
+        (recorded, dice): (&Recorded, Vec<Dice>),
+        reroll: Option<Reroll>,
+    ) -> (Entry, Vec<Text>) {
+        let texts: Vec<Text> = program.saved().map(Text::of).collect();
+        let uses = texts.iter().map(|text| text.digest.clone()).collect();
+        let link = format!("{}{id}", self.address());
+        (Entry { text: text.to_owned(), totals: totals(recorded), dice, uses, reroll, link }, texts)
+    }
+}
+
+impl Entry {
+    pub fn json(&self) -> String {
+        json(self)
+    }
+
+    /// The most that a line with this JSON takes.
+    pub fn bytes(json: &str) -> usize {
+        json.len() + LINE_BYTES
+    }
+}
+
+impl Text {
+    fn of(saved: &Saved) -> Text {
+        let json = json(saved);
+        Text { digest: chained("", &json), json }
+    }
+}
+
+pub(super) fn totals(recorded: &Recorded) -> Vec<Json> {
+    let totals = recorded.results.iter().flatten().map(|rolled| match rolled.value.total() {
+        Value::Number(number) => Json::from(*number),
+        text => text.to_string().into(),
+    });
+    totals.collect()
+}
+
+/// The whole log, from the JSON of its lines. Each entry comes with the running hash that was shown for it.
+pub(crate) fn file(heading: &str, texts: &[String], entries: &[(String, String)], seed: &str) -> String {
+    let mut file = format!("{OPENING}{VERSION}\nseal {heading}\n");
+    file.extend(texts.iter().flat_map(|text| ["saved ", text, "\n"]));
+    for (number, (hash, entry)) in (1..).zip(entries) {
+        file += &format!("roll {number} {} {entry}\n", short(hash));
+    }
+    let hash = entries.last().map_or_else(|| chained("", heading), |(hash, _)| hash.clone());
+    file + "end " + &json(&End { seed: seed.to_owned(), rolls: entries.len(), hash }) + "\n"
+}
+
+fn json(line: &impl Serialize) -> String {
+    serde_json::to_string(line).expect("these have only texts, numbers and lists")
+}

@@ -1,0 +1,84 @@
+//! Rolls that players can check afterwards. `docs/seals.md` fixes every byte that is hashed here.
+
+mod log;
+#[cfg(test)]
+mod tests;
+mod verify;
+
+use hmac::{Hmac, KeyInit, Mac};
+use sha2::{Digest, Sha256};
+
+pub(crate) use log::{Entry, Heading, MOST_BYTES, Reroll, file};
+pub(crate) use verify::{Failure, Seen, Verified, verify};
+
+use crate::roll::{FaceSource, Kept, Random, Recorded, recorded, system_key};
+use crate::rules::faces::Faces;
+use crate::rules::program::Program;
+use crate::syntax::Fault;
+use log::Dice;
+
+/// How many digits of a running hash are shown. A host would have to try 2^64 logs to match them.
+const SHORT_DIGITS: usize = 16;
+
+pub(crate) struct Seed([u8; 32]);
+
+/// The dice of one message or interaction, noted as they are thrown.
+struct Stream {
+    random: Random,
+    dice: Vec<Dice>,
+}
+
+impl Seed {
+    pub fn new() -> Result<Seed, Fault> {
+        system_key().map(Seed)
+    }
+
+    pub fn from_hex(digits: &str) -> Option<Seed> {
+        hex::FromHex::from_hex(digits).ok().map(Seed)
+    }
+
+    pub fn to_hex(&self) -> String {
+        hex::encode(self.0)
+    }
+
+    pub fn commitment(&self) -> String {
+        hex::encode(Sha256::digest(self.0))
+    }
+
+    /// Rolls for the message or interaction with this id.
+    pub fn roll(
+        &self,
+        id: u64,
+        program: &Program,
+        kept: Option<Kept>,
+    ) -> Result<(Recorded, Vec<Dice>), Fault> {
+        let keyed = Hmac::<Sha256>::new_from_slice(&self.0).expect("HMAC takes a key of any length");
+        let key = keyed.chain_update(id.to_string()).finalize().into_bytes().into();
+        let mut stream = Stream { random: Random::keyed(key), dice: Vec::new() };
+        Ok((recorded(program, kept, &mut stream)?, stream.dice))
+    }
+}
+
+impl FaceSource for Stream {
+    fn throw(&mut self, faces: &Faces) -> Result<i64, Fault> {
+        let (ways, is_plain) = (faces.weight(), faces.is_numbered());
+        let way = self.random.way(ways);
+        let face = faces.face(way);
+        let dice = match self.dice.last_mut() {
+            Some(last) if last.ways == ways && last.picks.is_empty() == is_plain => last,
+            _ => self.dice.push_mut(Dice { ways, faces: Vec::new(), picks: Vec::new() }),
+        };
+        dice.faces.push(face);
+        dice.picks.extend((!is_plain).then_some(way + 1));
+        Ok(face)
+    }
+}
+
+/// The running hash once `json` is added. Before the heading it is empty.
+pub(crate) fn chained(hash: &str, json: &str) -> String {
+    hex::encode(Sha256::new().chain_update(hash).chain_update(json).finalize())
+}
+
+pub(crate) fn short(hash: &str) -> &str {
+    hash.get(..SHORT_DIGITS).unwrap_or(hash)
+}

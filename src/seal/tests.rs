@@ -1,0 +1,125 @@
+use super::{Seed, Seen, chained, short, verify};
+
+/// Made by the first version with seals, and never made again. It rolls every game.
+const LOG: &str = include_str!("../../tests/seal/format-1.txt");
+
+fn entry_at(lines: &[String], number: usize) -> usize {
+    lines.iter().position(|line| line.starts_with(&format!("roll {number} "))).unwrap()
+}
+
+fn edited(edit: impl FnOnce(&mut Vec<String>)) -> String {
+    let mut lines = LOG.lines().map(str::to_owned).collect();
+    edit(&mut lines);
+    lines.join("\n")
+}
+
+fn replaced(number: usize, old: &str, new: &str) -> String {
+    edited(|lines| {
+        let at = entry_at(lines, number);
+        assert!(lines[at].contains(old), "{}", lines[at]);
+        lines[at] = lines[at].replacen(old, new, 1);
+    })
+}
+
+/// What a forger would do next: number the entries anew, and work out every hash again.
+fn rehashed(log: &str) -> String {
+    let (mut hash, mut rolls) = (String::new(), 0);
+    let mend = |line: &str| match line.split_once(' ').unwrap() {
+        ("seal", json) => {
+            hash = chained("", json);
+            line.to_owned()
+        }
+        ("roll", rest) => {
+            let json = rest.splitn(3, ' ').last().unwrap();
+            (hash, rolls) = (chained(&hash, json), rolls + 1);
+            format!("roll {rolls} {} {json}", short(&hash))
+        }
+        ("end", json) => {
+            format!("end {},\"rolls\":{rolls},\"hash\":\"{hash}\"}}", json.split(',').next().unwrap())
+        }
+        _ => line.to_owned(),
+    };
+    log.lines().map(mend).collect::<Vec<_>>().join("\n")
+}
+
+#[track_caller]
+fn assert_fails(log: &str, seen: Seen, entry: Option<usize>, reason: &str) {
+    let failure = verify(log, seen).unwrap_err();
+    assert!(failure.entry == entry && failure.reason.contains(reason), "{failure:?}");
+}
+
+#[test]
+fn the_log_of_format_1_verifies_however_its_lines_end() {
+    let verified = verify(LOG, Seen::default()).unwrap();
+    assert_eq!(verified.rolls, LOG.matches("\nroll ").count());
+    let seen = Seen { commitment: Some(&verified.commitment), last_hash: Some(short(&verified.hash)) };
+    for log in [LOG.replace('\n', "\r\n"), rehashed(LOG)] {
+        assert_eq!(verify(&log, seen).unwrap().hash, verified.hash);
+    }
+}
+
+#[test]
+fn a_changed_entry_fails_even_with_new_hashes() {
+    let faces = LOG.split(r#""faces":["#).nth(1).unwrap().split(']').next().unwrap();
+    let other = faces.parse::<u8>().unwrap() % 20 + 1;
+    for (log, entry, reason) in [
+        (replaced(1, &format!("\"faces\":[{faces}]"), &format!("\"faces\":[{other}]")), 1, "Its dice"),
+        (replaced(1, "1d20+5", "1d12+5"), 1, "Its dice"),
+        (replaced(1, "1d20+5", "1d20+6"), 1, "Its total"),
+        (replaced(1, "\"totals\":[", "\"totals\":[10"), 1, "Its total"),
+        (replaced(2, "/30/", "/30/9"), 2, "Its dice"),
+        (replaced(2, "/30/", "/31/"), 2, "sealed channel"),
+        (replaced(3, "\"of\":2", "\"of\":1"), 3, "rerolls no earlier"),
+        (LOG.replace("2d6+4 + 3d8", "2d6+5 + 3d8"), 4, "saved text"),
+    ] {
+        assert_fails(&log, Seen::default(), Some(entry), reason);
+        assert_fails(&rehashed(&log), Seen::default(), Some(entry), reason);
+    }
+}
+
+/// The seed cannot tell of these, so once a forger has mended the hashes only the last one that was seen does.
+#[test]
+fn a_dropped_moved_added_or_reworded_entry_fails() {
+    let hash = verify(LOG, Seen::default()).unwrap().hash;
+    let seen = Seen { last_hash: Some(short(&hash)), ..Seen::default() };
+    let extra = r#"roll 6 0 {"text":"7","totals":[7],"dice":[],"link":"https://discord.com/channels/20/30/9000000000000000000"}"#;
+    let at = entry_at(&LOG.lines().map(str::to_owned).collect::<Vec<_>>(), 6);
+    for (log, entry) in [
+        (edited(|lines| _ = lines.remove(at)), 6),
+        (edited(|lines| lines.swap(at, at + 1)), 6),
+        (edited(|lines| lines.insert(at, extra.to_owned())), 6),
+        (replaced(1, "stealth", "insight"), 1),
+    ] {
+        assert_fails(&log, Seen::default(), Some(entry), "");
+        assert_fails(&rehashed(&log), seen, None, "not the one that you gave");
+    }
+    let twice = edited(|lines| lines.insert(at, lines[at].clone()));
+    assert_fails(&rehashed(&twice), Seen::default(), Some(7), "earlier entry");
+
+    let rolls = LOG.matches("\nroll ").count();
+    let shortened = edited(|lines| _ = lines.remove(lines.len() - 2));
+    assert_fails(&shortened, Seen::default(), Some(rolls), "missing");
+    assert_fails(&rehashed(&shortened), seen, None, "Rolls are missing");
+    let lengthened = edited(|lines| lines.insert(lines.len() - 1, extra.to_owned()));
+    assert_fails(&rehashed(&lengthened), seen, Some(rolls + 1), "comes after");
+}
+
+#[test]
+fn a_swapped_seed_fails() {
+    let commitment = verify(LOG, Seen::default()).unwrap().commitment;
+    let (seed, other) = (&LOG.split(r#""seed":""#).last().unwrap()[..64], Seed([7; 32]));
+    let swapped = LOG.replace(seed, &other.to_hex());
+    assert_fails(&swapped, Seen::default(), None, "committed to");
+    let both = rehashed(&swapped.replace(&commitment, &other.commitment()));
+    assert!(verify(&both, Seen::default()).unwrap_err().entry.is_some());
+    assert_fails(&both, Seen { commitment: Some(&commitment), ..Seen::default() }, None, "Its commitment");
+}
+
+#[test]
+fn what_is_no_log_is_refused() {
+    for (log, reason) in
+        [("", "not a seal"), ("teosel seal log 2\n", "later format"), (&LOG[..LOG.len() / 2], "`end`")]
+    {
+        assert_fails(log, Seen::default(), None, reason);
+    }
+}

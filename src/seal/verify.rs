@@ -1,0 +1,184 @@
+//! Replaying a log.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use serde::de::DeserializeOwned;
+
+use super::log::{End, Entry, Heading, MOST_BYTES, OPENING, VERSION, totals};
+use super::{Seed, chained, short};
+use crate::roll::Kept;
+use crate::rules::saved::{Form, Saved};
+use crate::rules::{Library, compile};
+use crate::syntax::Fault;
+
+/// What a player read in the channel: the start or all of each, in small letters.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Seen<'a> {
+    pub commitment: Option<&'a str>,
+    pub last_hash: Option<&'a str>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Verified {
+    pub rolls: usize,
+    pub commitment: String,
+    pub hash: String,
+}
+
+#[derive(Debug)]
+pub(crate) struct Failure {
+    /// The first that fails, unless the fault is with the log as a whole.
+    pub entry: Option<usize>,
+    pub reason: String,
+}
+
+struct Replay {
+    seed: Seed,
+    heading: Heading,
+    /// By their digests.
+    texts: HashMap<String, Saved>,
+    /// For the latest entry that used any texts, since tables take long to read.
+    library: (Vec<String>, Arc<Library>),
+    ids: HashSet<u64>,
+    /// Each entry so far, with all its faces.
+    past: Vec<(Entry, Vec<i64>)>,
+    past_faces: usize,
+}
+
+pub(crate) fn verify(log: &str, seen: Seen) -> Result<Verified, Failure> {
+    let whole = |reason: String| Failure { entry: None, reason };
+    let mut lines = log.trim_end().lines().peekable();
+    match lines.next().and_then(|line| line.strip_prefix(OPENING)) {
+        Some(VERSION) => {}
+        Some(_) => return Err(whole("It is in a later format. Upgrade Teosel to read it.".into())),
+        None => return Err(whole("It is not a seal's log, as `!unseal` posts it.".into())),
+    }
+    let json = after("seal ", lines.next()).map_err(whole)?;
+    let (heading, mut hash): (Heading, _) = (read(json).map_err(whole)?, chained("", json));
+    let end: End = after("end ", lines.next_back()).and_then(read).map_err(whole)?;
+    let seed = Seed::from_hex(&end.seed).filter(|seed| seed.commitment() == heading.commitment);
+    let seed = seed.ok_or_else(|| whole("Its seed is not the one that was committed to.".into()))?;
+    if seen.commitment.is_some_and(|seen| !heading.commitment.starts_with(seen)) {
+        return Err(whole(format!("Its commitment is {}, not the one that you gave.", heading.commitment)));
+    }
+    let mut texts = HashMap::new();
+    while let Some(json) =
+        lines.next_if(|line| line.starts_with("saved ")).map(|line| &line["saved ".len()..])
+    {
+        texts.insert(chained("", json), read(json).map_err(whole)?);
+    }
+    let library = (Vec::new(), Library::built_in());
+    let mut replay =
+        Replay { seed, heading, texts, library, ids: HashSet::new(), past: Vec::new(), past_faces: 0 };
+    let is_last = |hash: &str| seen.last_hash.is_some_and(|seen| hash.starts_with(seen));
+    for (number, line) in (1..).zip(lines) {
+        let fail = |reason: String| Failure { entry: Some(number), reason };
+        if is_last(&hash) {
+            return Err(fail("It comes after the hash that you gave as the last.".into()));
+        }
+        hash = replay.line(number, line, &hash).map_err(fail)?;
+    }
+    let rolls = replay.past.len();
+    if end.rolls > rolls {
+        return Err(Failure { entry: Some(rolls + 1), reason: "It is missing.".into() });
+    }
+    if (end.rolls, &end.hash) != (rolls, &hash) {
+        return Err(whole("Its last line does not match its entries.".into()));
+    }
+    let used: HashSet<&String> = replay.past.iter().flat_map(|(entry, _)| &entry.uses).collect();
+    if used.len() < replay.texts.len() {
+        return Err(whole("It has a saved text that no entry uses.".into()));
+    }
+    if seen.last_hash.is_some() && !is_last(&hash) {
+        return Err(whole(format!(
+            "It ends at roll {rolls} with the hash {}, not the one that you gave. Rolls are missing or changed.",
+            short(&hash)
+        )));
+    }
+    Ok(Verified { rolls, commitment: replay.heading.commitment, hash })
+}
+
+impl Replay {
+    /// Gives the running hash after it.
+    fn line(&mut self, number: usize, line: &str, hash: &str) -> Result<String, String> {
+        let ["roll", given, shown, json] = line.splitn(4, ' ').collect::<Vec<_>>()[..] else {
+            return Err("Its line is not a roll.".into());
+        };
+        if given != number.to_string() {
+            return Err("It is missing, or out of its place.".into());
+        }
+        let entry: Entry = read(json)?;
+        let faces = self.roll(&entry)?;
+        let hash = chained(hash, json);
+        if shown != short(&hash) {
+            return Err("Its running hash does not follow from the lines up to it.".into());
+        }
+        // Rerolls could otherwise multiply a few bytes into any amount of memory.
+        self.past_faces += faces.len();
+        if self.past_faces > MOST_BYTES * 4 {
+            return Err("It brings the log to more dice than one can hold.".into());
+        }
+        self.past.push((entry, faces));
+        Ok(hash)
+    }
+
+    /// Gives all its faces.
+    fn roll(&mut self, entry: &Entry) -> Result<Vec<i64>, String> {
+        let id = entry.link.strip_prefix(&self.heading.address()).and_then(|id| id.parse::<u64>().ok());
+        let id = id.ok_or("Its link is not to a message in the sealed channel.")?;
+        if !self.heading.id.parse().is_ok_and(|sealed: u64| id > sealed) {
+            return Err("Its message is older than the seal.".into());
+        }
+        if !self.ids.insert(id) {
+            return Err("Its message has an earlier entry.".into());
+        }
+        let unrolled = |fault: Fault| format!("It cannot be rolled. {}", fault.message());
+        let program = compile(&entry.text, self.library(&entry.uses)?).map_err(unrolled)?;
+        let kept = entry.reroll.as_ref().map(|reroll| {
+            let first = usize::try_from(reroll.of).ok().and_then(|of| self.past.get(of.checked_sub(1)?));
+            let first = first.filter(|(first, _)| first.text == entry.text && same(&first.uses, &entry.uses));
+            let (_, faces) = first.ok_or("It rerolls no earlier entry with the same roll.")?;
+            Ok::<_, &str>(Kept { faces, except: &reroll.dice })
+        });
+        let (recorded, dice) = self.seed.roll(id, &program, kept.transpose()?).map_err(unrolled)?;
+        if dice != entry.dice {
+            return Err("Its dice are not the ones that the seed gives for its roll and its message.".into());
+        }
+        if totals(&recorded) != entry.totals {
+            return Err("Its total is not what its dice make.".into());
+        }
+        Ok(recorded.faces)
+    }
+
+    fn library(&mut self, uses: &[String]) -> Result<Arc<Library>, String> {
+        if uses.is_empty() {
+            return Ok(Library::built_in());
+        }
+        if self.library.0 != uses {
+            let mut named = HashSet::new();
+            let saved = uses
+                .iter()
+                .filter(|digest| named.insert(*digest))
+                .map(|digest| self.texts.get(digest).filter(|saved| saved.form != Form::Outline).cloned());
+            let saved: Option<Vec<Saved>> = saved.collect();
+            let saved = saved.ok_or("A saved text that it uses is missing or changed.")?;
+            self.library = (uses.to_vec(), Arc::new(Library::built_in().with_saved(saved, Vec::new())));
+        }
+        Ok(self.library.1.clone())
+    }
+}
+
+fn same(one: &[String], other: &[String]) -> bool {
+    one.iter().collect::<HashSet<_>>() == other.iter().collect()
+}
+
+fn after<'a>(word: &str, line: Option<&'a str>) -> Result<&'a str, String> {
+    line.and_then(|line| line.strip_prefix(word))
+        .ok_or_else(|| format!("Its `{}` line is missing.", word.trim()))
+}
+
+fn read<T: DeserializeOwned>(json: &str) -> Result<T, String> {
+    serde_json::from_str(json)
+        .map_err(|error| format!("A line cannot be read, at column {} of its JSON.", error.column()))
+}

@@ -1,0 +1,211 @@
+//! Each channel's latest seal, and its log. Adding a roll and closing both write the seal's row first, so
+//! one of them comes wholly before the other.
+
+use sqlx::any::AnyRow;
+use sqlx::{AnyConnection, Row};
+
+use super::{Store, Stored, Survives, lock};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Stage {
+    /// Its commitment is on its way to the channel.
+    Announcing = 0,
+    Open = 1,
+    /// Its log has not reached the channel yet.
+    Closed = 2,
+    Revealed = 3,
+}
+
+/// It has no `Debug`, which keeps its seed out of logs.
+pub(crate) struct Seal {
+    pub channel: u64,
+    /// Of the event that asked for it.
+    pub id: u64,
+    pub sealer: u64,
+    pub stage: Stage,
+    pub staged_at: i64,
+    pub rolls: i64,
+    pub seed: String,
+    pub heading: String,
+    pub hash: String,
+}
+
+/// One roll for a log.
+pub(crate) struct Addition<'a> {
+    pub event: u64,
+    pub entry: &'a str,
+    /// The digest and the JSON of each text that it uses.
+    pub texts: Vec<(&'a str, &'a str)>,
+    /// What a line takes in the log, and what all may take.
+    pub bytes: fn(&str) -> usize,
+    pub most_bytes: usize,
+    /// The next running hash, from the last and the entry.
+    pub chained: fn(&str, &str) -> String,
+}
+
+pub(crate) enum Added {
+    Now {
+        number: i64,
+        hash: String,
+    },
+    /// The event had its entry already.
+    Before {
+        number: i64,
+        hash: String,
+        entry: String,
+    },
+    NoRoom,
+    NotOpen,
+}
+
+/// The JSON of each saved text, and of each entry after its running hash.
+pub(crate) type Log = (Vec<String>, Vec<(String, String)>);
+
+impl Store {
+    pub fn seal(&self, channel: u64) -> Stored<Option<Seal>> {
+        let query = sqlx::query("SELECT * FROM seals WHERE channel = $1").bind(channel as i64);
+        let seal = self.read(async |pool| query.try_map(seal).fetch_optional(pool).await)?;
+        self.note_sealed(channel, seal.as_ref().is_some_and(|seal| seal.stage == Stage::Open));
+        Ok(seal)
+    }
+
+    /// Whether it was, when this process last knew. Never blocks.
+    pub fn was_sealed(&self, channel: u64) -> bool {
+        lock(&self.sealed).contains(&channel)
+    }
+
+    /// Takes the place of one that is revealed, or that was being announced at `given_up_at`. Says whether it did.
+    pub fn begin_seal(&self, seal: &Seal, given_up_at: i64) -> Stored<bool> {
+        const CLEAR: &str =
+            "DELETE FROM seals WHERE channel = $1 AND (stage = 3 OR stage = 0 AND staged_at <= $2)";
+        const BEGIN: &str =
+            "INSERT INTO seals VALUES ($1, $2, $3, 0, $4, 0, 0, $5, $6, $7) ON CONFLICT DO NOTHING";
+        let begin =
+            sqlx::query(BEGIN).bind(seal.channel as i64).bind(seal.id as i64).bind(seal.sealer as i64);
+        let begin = begin.bind(seal.staged_at).bind(&seal.seed).bind(&seal.heading).bind(&seal.hash);
+        self.write(Survives::PowerCut, async |store| {
+            sqlx::query(CLEAR).bind(seal.channel as i64).bind(given_up_at).execute(&mut *store).await?;
+            Ok(begin.execute(store).await?.rows_affected() == 1)
+        })
+    }
+
+    /// For one whose commitment could not be posted.
+    pub fn drop_seal(&self, channel: u64, id: u64) -> Stored<()> {
+        const DROP: &str = "DELETE FROM seals WHERE channel = $1 AND id = $2 AND stage = 0";
+        let query = sqlx::query(DROP).bind(channel as i64).bind(id as i64);
+        self.write(Survives::Crash, async |store| query.execute(store).await.map(drop))
+    }
+
+    /// Moves it on to `stage`, if it is at the one before.
+    pub fn advance_seal(&self, channel: u64, id: u64, stage: Stage, now: i64) -> Stored<()> {
+        const ADVANCE: &str =
+            "UPDATE seals SET stage = $3, staged_at = $4 WHERE channel = $1 AND id = $2 AND stage = $3 - 1";
+        let query = sqlx::query(ADVANCE).bind(channel as i64).bind(id as i64).bind(stage as i64).bind(now);
+        // A seal whose seed is known must never open again.
+        let survives = if stage == Stage::Closed { Survives::PowerCut } else { Survives::Crash };
+        if self.write(survives, async |store| query.execute(store).await)?.rows_affected() == 1 {
+            self.note_sealed(channel, stage == Stage::Open);
+        }
+        Ok(())
+    }
+
+    pub fn is_logged(&self, channel: u64, event: u64) -> Stored<bool> {
+        self.read(async |pool| Ok(earlier(&mut *pool.acquire().await?, channel, event).await?.is_some()))
+    }
+
+    pub fn add_to_seal(&self, seal: &Seal, addition: Addition) -> Stored<Added> {
+        const TAKE: &str = "UPDATE seals SET rolls = rolls WHERE channel = $1 AND id = $2 RETURNING stage, rolls, bytes, hash";
+        const DIGESTS: &str = "SELECT digest FROM sealed_texts WHERE channel = $1 AND digest = $2";
+        const TEXT: &str = "INSERT INTO sealed_texts VALUES ($1, $2, $3)";
+        const ROLL: &str = "INSERT INTO sealed_rolls VALUES ($1, $2, $3, $4, $5)";
+        const COUNT: &str = "UPDATE seals SET rolls = $2, bytes = $3, hash = $4 WHERE channel = $1";
+        let Addition { event, entry, texts, bytes: bytes_of, most_bytes, chained } = addition;
+        let query = |sql| sqlx::query(sql).bind(seal.channel as i64);
+        // An entry that was answered and then lost would look like tampering.
+        self.write(Survives::PowerCut, async |store| {
+            let taken = sqlx::query_as(TAKE).bind(seal.channel as i64).bind(seal.id as i64);
+            let Some((stage, rolls, bytes, hash)): Option<(i64, i64, i64, String)> =
+                taken.fetch_all(&mut *store).await?.pop()
+            else {
+                return Ok(Added::NotOpen);
+            };
+            if let Some((number, hash, entry)) = earlier(store, seal.channel, event).await? {
+                return Ok(Added::Before { number, hash, entry });
+            }
+            if stage != Stage::Open as i64 {
+                return Ok(Added::NotOpen);
+            }
+            let (mut new_texts, mut bytes) = (Vec::new(), bytes as usize + bytes_of(entry));
+            for (digest, json) in texts {
+                if query(DIGESTS).bind(digest).fetch_optional(&mut *store).await?.is_none() {
+                    new_texts.push(query(TEXT).bind(digest).bind(json));
+                    bytes += bytes_of(json);
+                }
+            }
+            if bytes > most_bytes {
+                return Ok(Added::NoRoom);
+            }
+            let (number, hash) = (rolls + 1, chained(&hash, entry));
+            let roll = query(ROLL).bind(event as i64).bind(number).bind(&hash).bind(entry);
+            for step in
+                new_texts.into_iter().chain([roll, query(COUNT).bind(number).bind(bytes as i64).bind(&hash)])
+            {
+                step.execute(&mut *store).await?;
+            }
+            Ok(Added::Now { number, hash })
+        })
+    }
+
+    /// Empty if another seal has taken its place.
+    pub fn seal_log(&self, seal: &Seal) -> Stored<Log> {
+        const TEXTS: &str = "SELECT saved FROM sealed_texts JOIN seals USING (channel) WHERE channel = $1 AND id = $2 ORDER BY digest";
+        const ROLLS: &str = "SELECT sealed_rolls.hash, entry FROM sealed_rolls JOIN seals USING (channel)
+            WHERE channel = $1 AND id = $2 ORDER BY number";
+        let (channel, id) = (seal.channel as i64, seal.id as i64);
+        self.run(super::PATIENCE * 5, async |pool| {
+            let texts = sqlx::query_scalar(TEXTS).bind(channel).bind(id).fetch_all(pool).await?;
+            Ok((texts, sqlx::query_as(ROLLS).bind(channel).bind(id).fetch_all(pool).await?))
+        })
+    }
+
+    /// Deletes those that were revealed, or never announced, by then.
+    pub(super) fn expire_seals(&self, oldest: i64) -> Stored<()> {
+        const ONE: &str = "DELETE FROM seals WHERE stage IN (0, 3) AND channel IN
+            (SELECT channel FROM seals WHERE stage IN (0, 3) AND staged_at <= $1 LIMIT 1)";
+        self.delete_in_steps(ONE, oldest)
+    }
+
+    fn note_sealed(&self, channel: u64, is_sealed: bool) {
+        let mut sealed = lock(&self.sealed);
+        _ = if is_sealed { sealed.insert(channel) } else { sealed.remove(&channel) };
+    }
+}
+
+async fn earlier(
+    store: &mut AnyConnection,
+    channel: u64,
+    event: u64,
+) -> sqlx::Result<Option<(i64, String, String)>> {
+    const EARLIER: &str = "SELECT number, hash, entry FROM sealed_rolls WHERE channel = $1 AND event = $2";
+    sqlx::query_as(EARLIER).bind(channel as i64).bind(event as i64).fetch_optional(store).await
+}
+
+fn seal(row: AnyRow) -> sqlx::Result<Seal> {
+    let number = |column| row.try_get::<i64, _>(column);
+    Ok(Seal {
+        channel: number("channel")? as u64,
+        id: number("id")? as u64,
+        sealer: number("sealer")? as u64,
+        stage: match number("stage")? {
+            0 => Stage::Announcing,
+            1 => Stage::Open,
+            2 => Stage::Closed,
+            _ => Stage::Revealed,
+        },
+        staged_at: number("staged_at")?,
+        rolls: number("rolls")?,
+        seed: row.try_get("seed")?,
+        heading: row.try_get("heading")?,
+        hash: row.try_get("hash")?,
+    })
+}
