@@ -15,7 +15,7 @@ pub(super) static SEAL: Command = Command {
     options: &[],
     examples: &[("", "commits to a secret seed, and logs each public roll until !unseal")],
     does: Does::Announce,
-    refusal: "Not sealed anew.",
+    refusal: "No new seal.",
     run: seal,
 };
 

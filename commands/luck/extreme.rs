@@ -22,6 +22,10 @@ pub(super) struct Placing {
     /// Of a test, its rolled side.
     pub name: String,
     pub total: i64,
+    /// The total, with its name if a game has one for it.
+    pub result: String,
+    /// Whether there is nothing beyond it.
+    pub is_end: bool,
     /// Whether the nearer end of the odds is the top.
     pub is_high: bool,
     /// Of this total, or one further toward that end.
@@ -60,9 +64,13 @@ impl Placing {
         let is_high = above <= below;
         let (beyond, all_else) = if is_high { (above, below) } else { (below, above) };
         let chance = level + beyond;
+        let is_end = beyond == 0.0 && asked.is_complete();
+        let field = asked.series.total_name.as_deref().filter(|&field| field != "total");
+        let result =
+            field.map_or(whole(total), |field| format!("{} ({})", whole(total), field.replace('_', " ")));
         let further = match is_high {
-            true if beyond == 0.0 && asked.is_complete() => ", its highest,",
-            false if beyond == 0.0 && asked.is_complete() => ", its lowest,",
+            true if is_end => ", its highest,",
+            false if is_end => ", its lowest,",
             true => " or more",
             false => " or less",
         };
@@ -74,7 +82,7 @@ impl Placing {
             whole(total),
             asked.figure(chance, all_else)
         );
-        Some(Placing { name, total, is_high, chance, percentile: below + level / 2.0, words })
+        Some(Placing { name, total, result, is_end, is_high, chance, percentile: below + level / 2.0, words })
     }
 }
 

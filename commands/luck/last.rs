@@ -5,8 +5,7 @@ use serde_json::json;
 use super::extreme::{Placing, measure, total};
 use super::{charted, height, percentile};
 use crate::chart::Target;
-use crate::chart::figures::whole;
-use crate::commands::thrown::Recalled;
+use crate::commands::thrown::{Recalled, Replay};
 use crate::commands::{Outside, Reply};
 use crate::odds::each_series;
 use crate::report::asked::Asked;
@@ -14,14 +13,14 @@ use crate::report::markup::{Line, clipped, counted};
 use crate::report::odds::{Report, unannotated};
 use crate::report::plots;
 use crate::roll::Rolled;
-use crate::store::Filter;
+use crate::store::{Entry, Filter};
 use crate::syntax::{Code, Fault};
 
 const MOST_TOLD: usize = 8;
 
 pub(super) fn reply(filter: Filter, mut outside: Outside) -> Result<Reply, Fault> {
     let campaign = outside.campaign()?;
-    let latest = campaign.store.public_before(i64::MAX, filter)?.into_iter().next();
+    let latest = campaign.store.public_before(i64::MAX, filter)?.into_iter().find(has_dice);
     let latest = latest
         .ok_or_else(|| Fault::new(Code::Value, "There is no such public roll in this channel's history."))?;
     let too_large = |_| {
@@ -46,7 +45,9 @@ pub(super) fn reply(filter: Filter, mut outside: Outside) -> Result<Reply, Fault
     let (mut lines, answers): (Vec<Line>, Vec<_>) =
         placed.iter().map(|(asked, rolled, placing)| told(*asked, rolled, placing.as_ref())).unzip();
     let untold = lines.drain(MOST_TOLD.min(lines.len())..).count();
+    let has_own_words = all.iter().any(|asked| !asked.roll.games.is_empty() || asked.roll.is_test());
     let notes = [
+        has_own_words.then(|| format!("It gave: {}", clipped(&entry.result, 100))),
         campaign.host.is_chat().then(|| format!("Rolled by {}", entry.player_name)),
         is_rerolled.then(|| "These are the odds without its reroll".to_owned()),
         (untold > 0).then(|| format!("{} not shown", counted(untold, "more result"))),
@@ -62,22 +63,30 @@ pub(super) fn reply(filter: Filter, mut outside: Outside) -> Result<Reply, Fault
             let (low, high) =
                 if placing.is_high { (placing.total, i64::MAX) } else { (i64::MIN, placing.total) };
             let plot = plots::plot(asked.roll, totals, Some(Target { low, high, inside: true }));
-            Report::new(lines, format!("{} on {}", whole(placing.total), placing.name), &placing.words, plot)
+            Report::new(lines, format!("{} on {}", placing.result, placing.name), &placing.words, plot)
         }
         None => Report { lines, ..unannotated(&program, &all) },
     };
     Ok(charted(report.annotated(&all), json!({"last": answers})))
 }
 
+fn has_dice(entry: &Entry) -> bool {
+    !serde_json::from_str(&entry.replay)
+        .is_ok_and(|replay: Replay| replay.faces.is_some_and(|faces| faces.is_empty()))
+}
+
 fn told(asked: Asked, rolled: &Rolled, placing: Option<&Placing>) -> (Line, serde_json::Value) {
-    if let Some(Placing { name, total, chance, percentile: share, words, .. }) = placing {
-        let line = Line::default().strong(format!(
-            "{} on {} is {}",
-            whole(*total),
-            clipped(name, 60),
-            height(*share)
-        ));
-        let line = line.plain(format!(": {}", percentile(*share))).aside(words);
+    if let Some(Placing { name, total, result, is_end, is_high, chance, percentile: share, words }) = placing
+    {
+        let line = Line::default().strong(format!("{result} on {}", clipped(name, 60)));
+        // Where most rolls tie at one end, its percentile would call a miss middling.
+        let line = match *is_end && *chance > 0.5 {
+            true => line.strong(if *is_high { " is as high as it goes" } else { " is as low as it goes" }),
+            false => {
+                line.strong(format!(" is {}", height(*share))).plain(format!(": {}", percentile(*share)))
+            }
+        };
+        let line = line.aside(words);
         return (line, json!({"total": total, "percentile": share, "chance": chance}));
     }
     // Text has no high or low.

@@ -77,8 +77,12 @@ impl Survey {
         let mut witness = Witness { faces: Scripted::new(faces), thrown: Vec::new() };
         let (results, steps) = metered(program, &mut witness).ok()?;
         self.steps += steps;
+        // The dice inside a generator are nobody's luck.
+        if witness.thrown.iter().any(|(die, _)| die.picks_rows) {
+            return Some(());
+        }
         let mut height = Height::default();
-        for (die, face) in witness.thrown.into_iter().filter(|(die, _)| !die.picks_rows) {
+        for (die, face) in witness.thrown {
             self.steps += die.runs().len() as u64;
             if let Some(throws) = self.kinds.entry(die).or_insert_with_key(Throws::new) {
                 height += throws.add(face);

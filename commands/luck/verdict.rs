@@ -63,13 +63,14 @@ pub(super) fn reply(survey: &Survey, is_for_all: bool, is_chat: bool, budget: &m
     let is_shared = is_for_all && survey.players.len() > 1;
     lines.extend(is_shared.then(|| players(survey)).flatten());
     let (extreme, unjudged) = most_extreme(survey, budget);
+    let extreme = extreme.filter(|(placing, _)| placing.chance < 0.9);
     if let Some((placing, player)) = &extreme {
         let by = if is_shared { format!(" by {}", name(*player)) } else { String::new() };
-        let line = Line::default().plain("Most extreme: ").strong(whole(placing.total));
+        let line = Line::default().plain("Most extreme: ").strong(&placing.result);
         lines.push(line.plain(format!(" on {}{by}", clipped(&placing.name, 60))).aside(&placing.words));
     }
     notes.extend(
-        (unjudged > 0).then(|| format!("{} too large to rank as extreme", counted(unjudged, "roll"))),
+        (unjudged > 0).then(|| format!("{} of roll too large to rank as extreme", counted(unjudged, "kind"))),
     );
     let (kinds, others) = tested(survey);
     notes.extend((others > 0).then(|| format!("{} of die not tested", counted(others, "rarer kind"))));
@@ -144,12 +145,15 @@ fn fairness(kinds: &[Kind]) -> Vec<Line> {
     };
     lines.insert(0, verdict);
     let untested = kinds.iter().filter(|kind| kind.unevenness.is_none()).map(|kind| {
-        format!("{} has {} of {}", kind.name, kind.throws.count(), whole(throws_needed(&kind.throws.cells)))
+        format!(
+            "{} ({}, needs {})",
+            kind.name,
+            counted(kind.throws.count(), "throw"),
+            whole(throws_needed(&kind.throws.cells))
+        )
     });
     let untested = untested.collect::<Vec<_>>().join(", ");
-    lines.extend(
-        (!untested.is_empty()).then(|| Line::small().plain(format!("Throws needed for a test: {untested}"))),
-    );
+    lines.extend((!untested.is_empty()).then(|| Line::small().plain(format!("Too few to test: {untested}"))));
     lines
 }
 

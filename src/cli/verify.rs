@@ -25,7 +25,13 @@ pub(super) fn command() -> clap::Command {
     let seen = |name, help| Arg::new(name).long(name).value_name("HEX").value_parser(digits).help(help);
     clap::Command::new("verify")
         .about("Replay the log that !unseal posted, and check each roll")
-        .arg(Arg::new("log").value_name("FILE").required(true).value_parser(value_parser!(PathBuf)))
+        .arg(
+            Arg::new("log")
+                .value_name("FILE")
+                .required(true)
+                .value_parser(value_parser!(PathBuf))
+                .help("The file that !unseal posted"),
+        )
         .arg(seen("commitment", "The commitment that !seal posted"))
         .arg(seen("last-hash", "The hash under the last sealed roll"))
 }
@@ -62,10 +68,10 @@ impl Claim {
         let verdict = verify(&encoding_rs::UTF_8.decode(&bytes).0, seen);
         let text = verdict.as_ref().map_or_else(failure, |verified| self.success(verified));
         let printed = match &verdict {
-            Ok(Verified { rolls, commitment, hash }) if self.json => writeln!(
+            Ok(Verified { rolls, commitment, hash, rerolls, saved }) if self.json => writeln!(
                 io::stdout(),
                 "{}",
-                json!({"verified": {"rolls": rolls, "commitment": commitment, "hash": hash}, "text": text})
+                json!({"verified": {"rolls": rolls, "commitment": commitment, "hash": hash, "rerolls": rerolls, "saved": saved}, "text": text})
             ),
             Err(Failure { entry, .. }) if self.json => writeln!(
                 io::stdout(),
@@ -79,13 +85,26 @@ impl Claim {
         if verdict.is_ok() { printed.map(|()| true) } else { Ok(false) }
     }
 
-    fn success(&self, Verified { rolls, commitment, hash }: &Verified) -> String {
+    fn success(&self, Verified { rolls, commitment, hash, rerolls, saved }: &Verified) -> String {
         let note = |given: &Option<String>, flag| match given {
             Some(_) => "as you saw it".to_owned(),
             None => format!("compare it with the channel, or give {flag}"),
         };
+        let lists = [
+            (
+                "Rerolls, which must show as such in the channel",
+                rerolls.iter().map(usize::to_string).collect(),
+            ),
+            (
+                "Saved texts, which must read as their owners saved them",
+                saved.iter().cloned().collect::<Vec<_>>(),
+            ),
+        ];
+        let lists = lists.iter().filter(|(_, items)| !items.is_empty());
+        let lists: String =
+            lists.map(|(what, items)| format!("\n{what}: {}", clipped(&items.join(", "), 2_000))).collect();
         format!(
-            "Verified: the seed gives {}.\nCommitment {commitment}: {}\nLast hash {}: {}",
+            "Verified: the seed gives {}.\nCommitment {commitment}: {}\nLast hash {}: {}{lists}",
             if *rolls == 0 {
                 "this log, which has no rolls".to_owned()
             } else {

@@ -52,6 +52,7 @@ fn assert_fails(log: &str, seen: Seen, entry: Option<usize>, reason: &str) {
 fn the_log_of_format_1_verifies_however_its_lines_end() {
     let verified = verify(LOG, Seen::default()).unwrap();
     assert_eq!(verified.rolls, LOG.matches("\nroll ").count());
+    assert!(verified.rerolls == [3] && verified.saved.iter().eq(["road", "smite"]));
     let seen = Seen { commitment: Some(&verified.commitment), last_hash: Some(short(&verified.hash)) };
     for log in [LOG.replace('\n', "\r\n"), rehashed(LOG)] {
         assert_eq!(verify(&log, seen).unwrap().hash, verified.hash);
@@ -70,6 +71,8 @@ fn a_changed_entry_fails_even_with_new_hashes() {
         (replaced(2, "/30/", "/30/9"), 2, "Its dice"),
         (replaced(2, "/30/", "/31/"), 2, "sealed channel"),
         (replaced(3, "\"of\":2", "\"of\":1"), 3, "rerolls no earlier"),
+        (replaced(3, "\"dice\":[1]}", "\"dice\":[99]}"), 3, "throws no dice"),
+        (replaced(1, "/30/", "/30/0"), 1, "sealed channel"),
         (LOG.replace("2d6+4 + 3d8", "2d6+5 + 3d8"), 4, "saved text"),
     ] {
         assert_fails(&log, Seen::default(), Some(entry), reason);

@@ -1,6 +1,6 @@
 //! Replaying a log.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
@@ -24,6 +24,9 @@ pub(crate) struct Verified {
     pub rolls: usize,
     pub commitment: String,
     pub hash: String,
+    /// What the seed cannot vouch for: the entries that keep earlier dice, and the names of the saved texts.
+    pub rerolls: Vec<usize>,
+    pub saved: BTreeSet<String>,
 }
 
 #[derive(Debug)]
@@ -66,7 +69,9 @@ pub(crate) fn verify(log: &str, seen: Seen) -> Result<Verified, Failure> {
     while let Some(json) =
         lines.next_if(|line| line.starts_with("saved ")).map(|line| &line["saved ".len()..])
     {
-        texts.insert(chained("", json), read(json).map_err(whole)?);
+        if texts.insert(chained("", json), read(json).map_err(whole)?).is_some() {
+            return Err(whole("It has a saved text twice.".into()));
+        }
     }
     let library = (Vec::new(), Library::built_in());
     let mut replay =
@@ -75,7 +80,10 @@ pub(crate) fn verify(log: &str, seen: Seen) -> Result<Verified, Failure> {
     for (number, line) in (1..).zip(lines) {
         let fail = |reason: String| Failure { entry: Some(number), reason };
         if is_last(&hash) {
-            return Err(fail("It comes after the hash that you gave as the last.".into()));
+            return Err(fail(format!(
+                "It comes after roll {}, whose hash you gave as the last. If the channel has later sealed rolls, give the hash of the last one.",
+                number - 1
+            )));
         }
         hash = replay.line(number, line, &hash).map_err(fail)?;
     }
@@ -96,7 +104,13 @@ pub(crate) fn verify(log: &str, seen: Seen) -> Result<Verified, Failure> {
             short(&hash)
         )));
     }
-    Ok(Verified { rolls, commitment: replay.heading.commitment, hash })
+    let rerolls = (1..)
+        .zip(&replay.past)
+        .filter(|(_, (entry, _))| entry.reroll.is_some())
+        .map(|(number, _)| number)
+        .collect();
+    let saved = replay.texts.into_values().map(|saved| saved.name).collect();
+    Ok(Verified { rolls, commitment: replay.heading.commitment, hash, rerolls, saved })
 }
 
 impl Replay {
@@ -125,7 +139,10 @@ impl Replay {
 
     /// Gives all its faces.
     fn roll(&mut self, entry: &Entry) -> Result<Vec<i64>, String> {
-        let id = entry.link.strip_prefix(&self.heading.address()).and_then(|id| id.parse::<u64>().ok());
+        let id = entry
+            .link
+            .strip_prefix(&self.heading.address())
+            .and_then(|digits| digits.parse::<u64>().ok().filter(|id| id.to_string() == digits));
         let id = id.ok_or("Its link is not to a message in the sealed channel.")?;
         if !self.heading.id.parse().is_ok_and(|sealed: u64| id > sealed) {
             return Err("Its message is older than the seal.".into());
@@ -142,6 +159,9 @@ impl Replay {
             Ok::<_, &str>(Kept { faces, except: &reroll.dice })
         });
         let (recorded, dice) = self.seed.roll(id, &program, kept.transpose()?).map_err(unrolled)?;
+        if entry.reroll.is_some() && dice.is_empty() {
+            return Err("It is a reroll that throws no dice.".into());
+        }
         if dice != entry.dice {
             return Err("Its dice are not the ones that the seed gives for its roll and its message.".into());
         }

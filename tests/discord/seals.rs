@@ -77,7 +77,7 @@ async fn every_public_roll_is_logged_across_a_restart_and_the_log_verifies() {
     discord.restart().await;
     discord.at(FRIEND).ask("!seal").await.says("sealed already, with 9 rolls");
     replies.push(discord.ask("!r 1d1000000000").await);
-    let numbers: Vec<usize> = replies.iter().map(|reply| reply.stamp().expect(reply.content()).0).collect();
+    let numbers: Vec<usize> = replies.iter().map(|reply| reply.stamp().unwrap().0).collect();
     assert_eq!(numbers, Vec::from_iter(1..=10));
 
     discord.ask("!unseal").await.says("whoever sealed");

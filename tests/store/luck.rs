@@ -48,10 +48,20 @@ fn even_dice_are_middling_and_the_extreme_roll_has_its_exact_chance() {
         "middling: 50th percentile",
         "19, its highest, comes up 1.6% of the time (1 in 62)",
         "No sign",
-        "d6 has 6 of 20",
+        "d6 (6 throws, needs 20)",
     ] {
         assert!(answer["text"].as_str().unwrap().contains(words), "{answer}");
     }
+}
+
+#[test]
+fn odd_dice_are_counted_by_face_and_a_generators_not_at_all() {
+    let (_database, mut prompt) = with_history(&[("10#d{1,10,100}", &[1, 10, 100, 1, 1, 1, 1, 1, 1, 1])]);
+    prompt.text("!r 50#name");
+    let luck = &prompt.ask("!luck")["luck"];
+    let counts: Vec<&Value> =
+        luck["dice"][0]["faces"].as_array().unwrap().iter().map(|bar| &bar[2]).collect();
+    assert!(luck["throws"] == 10 && counts == [8, 1, 1], "{luck}");
 }
 
 #[test]
@@ -66,9 +76,16 @@ fn the_latest_roll_is_placed_among_its_odds() {
     for (roll, faces, percentile, chance, words) in [
         ("2d6", &[5, 6][..], 34.0 / 36.0, 3.0 / 36.0, "**11 on 2d6 is high**: 94th percentile · 11 or more"),
         ("15 <= 1d20+2", &[3], 0.125, 0.15, "5 or less comes up 15%"),
+        (
+            "attack(5, 28, 1d8)",
+            &[3],
+            0.475,
+            0.95,
+            "**0 (damage) on attack(5, 28, 1d8) is as low as it goes**",
+        ),
         ("1d6!", &[6, 1], 61.0 / 72.0, 1.0 / 6.0, "7 or more"),
     ] {
-        let answer = with_history(&[("1d4", &[1]), (roll, faces)]).1.ask("!luck last");
+        let answer = with_history(&[("1d4", &[1]), (roll, faces), ("2+2", &[])]).1.ask("!luck last");
         assert_near(&answer["luck"]["last"][0]["percentile"], percentile);
         assert_near(&answer["luck"]["last"][0]["chance"], chance);
         assert!(answer["text"].as_str().unwrap().contains(words), "{answer}");

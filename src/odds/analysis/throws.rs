@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use super::fairness::Cell;
 use crate::rules::faces::Faces;
 
-/// A die whose faces span more is counted in ranges.
-const WIDEST_BY_FACE: i128 = 60;
+/// A die with more faces is counted in ranges.
+const MOST_FACES: i128 = 60;
 const RANGES: i128 = 10;
 
 pub(crate) struct Throws {
@@ -43,10 +43,17 @@ impl Throws {
             (below, cubes) = (below + chance * length, cubes + chance.powi(3) * length);
         }
         let (lowest, highest) = (i128::from(faces.lowest()), i128::from(faces.highest()));
-        let width = if highest - lowest < WIDEST_BY_FACE { 1 } else { (highest - lowest) / RANGES + 1 };
+        let width = (highest - lowest) / RANGES + 1;
+        let bounds: Vec<(i128, i128)> =
+            if runs.iter().map(|(low, high, ..)| high - low + 1).sum::<i128>() <= MOST_FACES {
+                runs.iter().flat_map(|&(low, high, ..)| low..=high).map(|face| (face, face)).collect()
+            } else {
+                (0..RANGES)
+                    .map(|at| (lowest + at * width, (lowest + (at + 1) * width - 1).min(highest)))
+                    .collect()
+            };
         let (mut ranges, mut cells) = (Vec::new(), Vec::new());
-        for low in (0..).map(|at| lowest + at * width).take_while(|&low| low <= highest) {
-            let high = (low + width - 1).min(highest);
+        for (low, high) in bounds {
             let within = runs
                 .iter()
                 .map(|&(from, to, chance, _)| (to.min(high) - from.max(low) + 1).max(0) as f64 * chance);
