@@ -148,7 +148,7 @@ impl Thrown {
             replay: serde_json::to_string(replay)
                 .map_err(|error| Fault::new(Code::System, error.to_string()))?,
         };
-        Ok(campaign.store.record(campaign.channel, &entry)?)
+        Ok(campaign.store.record(campaign.channel, entry)?)
     }
 }
 

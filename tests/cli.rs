@@ -176,3 +176,17 @@ fn the_bot_says_what_it_lacks() {
     let started = run(&["discord"]);
     assert!(started.status == 1 && started.err.contains("DISCORD_TOKEN"));
 }
+
+#[test]
+fn completions_serve_the_usual_shells() {
+    for (shell, mark) in [
+        ("bash", "complete -F"),
+        ("zsh", "#compdef"),
+        ("fish", "complete -c"),
+        ("powershell", "Register-Arg"),
+    ] {
+        let done = Command::new(env!("CARGO_BIN_EXE_teosel")).args(["completions", shell]).output().unwrap();
+        let script = String::from_utf8(done.stdout).unwrap();
+        assert!(done.status.success() && script.contains(mark) && script.contains("last-hash"), "{shell}");
+    }
+}

@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::{Arg, ArgAction, ArgMatches, value_parser};
+use clap_complete::Shell;
 
 use super::session::Settings;
 use super::verify::{self, Claim};
@@ -14,6 +15,7 @@ pub(super) enum Task {
     Discord,
     Backup(PathBuf),
     Verify(Claim),
+    Completions(Shell),
     One(Request),
     /// The command, for each line of standard input.
     EachLine(Request),
@@ -25,6 +27,9 @@ pub(super) fn read(arguments: impl Iterator<Item = OsString>) -> (Task, Settings
     let Some((name, matches)) = matches.subcommand() else { return (Task::Prompt, settings(&matches)) };
     if let Some(file) = optional(matches, "copy") {
         return (Task::Backup(file), settings(matches));
+    }
+    if let Some(shell) = optional(matches, "shell") {
+        return (Task::Completions(shell), settings(matches));
     }
     if name == "verify" {
         return (Task::Verify(Claim::new(matches)), settings(matches));
@@ -55,9 +60,8 @@ fn settings(matches: &ArgMatches) -> Settings {
 }
 
 fn program() -> clap::Command {
-    let discord = clap::Command::new("discord").about("Run the Discord bot").after_help(
-        "Environment:\n  DISCORD_TOKEN    The bot's token\n  DISCORD_API_URL  A REST proxy or a test server to use in place of Discord\n  DATABASE_URL     sqlite:FILE or postgres://…; by default, a file in your data folder",
-    );
+    let discord =
+        clap::Command::new("discord").about("Run the Discord bot").after_help(crate::discord::SETTINGS_HELP);
     clap::Command::new("teosel")
         .version(env!("CARGO_PKG_VERSION"))
         .about(env!("CARGO_PKG_DESCRIPTION"))
@@ -85,7 +89,18 @@ fn program() -> clap::Command {
                 .arg(Arg::new("copy").value_name("FILE").required(true).value_parser(value_parser!(PathBuf))),
         )
         .subcommand(verify::command())
+        .subcommand(
+            clap::Command::new("completions")
+                .about("Print a script that completes commands and flags")
+                .arg(Arg::new("shell").value_name("SHELL").required(true).value_parser(value_parser!(Shell))),
+        )
         .subcommand(discord)
+}
+
+pub(super) fn completions(shell: Shell) -> Vec<u8> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut program(), "teosel", &mut script);
+    script
 }
 
 fn subcommand(command: &'static Command) -> clap::Command {

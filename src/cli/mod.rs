@@ -3,17 +3,15 @@
 mod arguments;
 mod host;
 mod json;
+mod log;
 mod progress;
 mod prompt;
 mod session;
 mod terminal;
 mod verify;
 
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
-
-use tracing_subscriber::filter::Targets;
-use tracing_subscriber::prelude::*;
 
 use arguments::Task;
 use session::Session;
@@ -24,13 +22,14 @@ const REFUSED: u8 = 2;
 /// Runs the `teosel` program. Not part of the library's interface.
 pub fn main() -> ExitCode {
     let (task, settings) = arguments::read(std::env::args_os());
-    // Only our own events: serenity's can hold tokens and users' text.
-    let ours = Targets::new().with_target("teosel", tracing::Level::INFO);
-    let log = tracing_subscriber::fmt::layer().with_writer(io::stderr).with_target(false);
-    tracing_subscriber::registry().with(log).with(ours).init();
+    let (tap, signs) = crate::discord::tap();
+    if let Err(error) = log::start(tap) {
+        return fail(&error);
+    }
     let mut session = Session::new(settings, matches!(task, Task::Prompt));
     let outcome = match task {
-        Task::Discord => return crate::discord::run(),
+        Task::Discord => return crate::discord::run(signs),
+        Task::Completions(shell) => io::stdout().write_all(&arguments::completions(shell)),
         Task::Backup(file) => session.back_up(&file),
         Task::Verify(claim) => claim.check().map(|holds| session.has_refused = !holds),
         Task::Prompt => prompt::run(&mut session),

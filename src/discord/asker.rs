@@ -24,7 +24,7 @@ pub(super) struct Asker {
     pub event: u64,
     pub user: UserId,
     name: String,
-    channel: ChannelId,
+    pub channel: ChannelId,
     pub server: Option<GuildId>,
     rights: Rights,
     /// Whether nobody else will see the reply.

@@ -1,13 +1,15 @@
-//! Getting an answer to those who may see it, and to nobody else.
+//! Getting an answer to those who may see it, once, and to nobody else.
 
 use std::time::Duration;
 
 use serenity::Error;
-use serenity::all::{Builder, CreateInteractionResponse, Http, HttpError, InteractionId, Message, UserId};
+use serenity::all::{
+    Builder, ChannelId, CreateInteractionResponse, Http, InteractionId, Message, Permissions, UserId,
+};
 use tokio::time::timeout;
 
-use super::handler::describe;
 use super::outgoing::Outgoing;
+use super::rest::{Repeat, Rest, code, describe};
 use crate::commands::Audience;
 use crate::report::markup::Line;
 
@@ -15,90 +17,145 @@ use crate::report::markup::Line;
 const PATIENCE: Duration = Duration::from_millis(800);
 /// Replying to a message needs Read Message History.
 const CANNOT_REPLY: isize = 160_002;
+const MISSING_PERMISSION: isize = 50_013;
+
+pub(super) enum Destination<'a> {
+    Message(&'a Message),
+    Interaction(Pending<'a>),
+}
 
 /// An interaction that awaits its response.
 pub(super) struct Pending<'a> {
-    pub id: InteractionId,
-    pub token: &'a str,
+    id: InteractionId,
+    token: &'a str,
+    may_attach: bool,
     /// Whether only its sender will see the response.
-    pub is_private: bool,
+    is_private: bool,
     /// Whether the response takes the place of the message that was clicked.
     pub replaces: bool,
 }
 
-pub(super) async fn answer_message(http: &Http, message: &Message, outgoing: Outgoing) -> Result<(), Error> {
-    let author = message.author.id;
-    let public = match outgoing.audience {
+impl Destination<'_> {
+    /// Says whether it arrived whole, with any files.
+    pub async fn deliver(&self, rest: &Rest, answer: impl Future<Output = Outgoing>) -> Result<bool, Error> {
+        match self {
+            Destination::Message(message) => answer_message(rest, message, answer.await).await,
+            Destination::Interaction(pending) => pending.answer(rest, answer).await,
+        }
+    }
+}
+
+async fn answer_message(rest: &Rest, message: &Message, outgoing: Outgoing) -> Result<bool, Error> {
+    let (author, event) = (message.author.id, message.id.get());
+    let mut public = match outgoing.audience {
+        _ if outgoing.is_empty() => return Ok(true),
         Audience::Asker if message.guild_id.is_some() => {
-            Outgoing::notice(if send_directly(http, author, &outgoing).await {
+            Outgoing::remark(if send_directly(rest, author, &outgoing, format!("{event}a")).await {
                 "Sent to you by direct message."
             } else {
                 "**Not sent.** Your direct messages are closed to me. The slash command shows it to you alone."
             })
         }
-        Audience::Hidden { asker, .. } => whisper(http, asker.then_some(author), outgoing).await,
+        Audience::Hidden { asker, .. } => whisper(rest, event, asker.then_some(author), outgoing).await,
         _ => outgoing,
     };
-    let sent = message.channel_id.send_message(http, public.clone().message(Some(message))).await;
-    if matches!(&sent, Err(Error::Http(HttpError::UnsuccessfulRequest(response))) if response.error.code == CANNOT_REPLY)
-    {
-        return message.channel_id.send_message(http, public.message(None)).await.map(drop);
+    // A message does not say what the bot may do. Each step asks for less, so no refused call is made again.
+    let (mut replying_to, mut is_whole) = (Some(message), true);
+    loop {
+        match post(rest, message.channel_id, &public, replying_to, event.to_string()).await {
+            Err(error) if code(&error) == Some(CANNOT_REPLY) && replying_to.is_some() => replying_to = None,
+            Err(error) if code(&error) == Some(MISSING_PERMISSION) && public.has_files() => {
+                (public, is_whole) = (public.without_files(), false)
+            }
+            sent => return sent.map(|()| is_whole),
+        }
     }
-    sent.map(drop)
 }
 
-impl Pending<'_> {
-    pub async fn answer(&self, http: &Http, answer: impl Future<Output = Outgoing>) -> Result<(), Error> {
+impl<'a> Pending<'a> {
+    pub fn new(
+        id: InteractionId,
+        token: &'a str,
+        permissions: Option<Permissions>,
+        is_private: bool,
+    ) -> Self {
+        let may_attach =
+            is_private || permissions.is_none_or(|held| held.attach_files() || held.administrator());
+        Pending { id, token, may_attach, is_private, replaces: false }
+    }
+
+    async fn answer(&self, rest: &Rest, answer: impl Future<Output = Outgoing>) -> Result<bool, Error> {
         let mut answer = std::pin::pin!(answer);
         let (outgoing, is_deferred) = match timeout(PATIENCE, &mut answer).await {
+            Ok(outgoing) if outgoing.is_large() => self.defer(rest).await.map(|()| (outgoing, true))?,
             Ok(outgoing) => (outgoing, false),
             Err(_) => {
-                let deferral = if self.replaces {
-                    CreateInteractionResponse::Acknowledge
-                } else {
-                    Outgoing::deferral(self.is_private)
-                };
                 // The answer is awaited even if deferring fails, or its place would be freed while it still runs.
-                let (deferred, outgoing) =
-                    tokio::join!(deferral.execute(http, (self.id, self.token)), answer);
+                let (deferred, outgoing) = tokio::join!(self.defer(rest), answer);
                 deferred.map(|()| (outgoing, true))?
             }
         };
         let shown = match outgoing.audience {
-            Audience::Channel => return self.respond(http, outgoing, is_deferred).await,
+            Audience::Channel => return self.respond(rest, outgoing, is_deferred).await,
             _ if !self.is_private => {
-                Outgoing::notice("That is for your eyes only, so it cannot be shown here.")
+                Outgoing::remark("That is for your eyes only, so it cannot be shown here.")
             }
             Audience::Hidden { asker: false, .. } => {
-                Outgoing::notice("Rolled blind. Only the game master can see it.")
+                Outgoing::remark("Rolled blind. Only the game master can see it.")
             }
             _ => outgoing.clone(),
         };
-        let responded = self.respond(http, shown, is_deferred).await;
+        let responded = self.respond(rest, shown, is_deferred).await;
         if let Audience::Hidden { .. } = outgoing.audience {
-            whisper(http, None, outgoing).await.follow_up().execute(http, (None, self.token)).await?;
+            self.follow_up(rest, &whisper(rest, self.id.get(), None, outgoing).await).await?;
         }
         responded
     }
 
-    async fn respond(&self, http: &Http, outgoing: Outgoing, is_deferred: bool) -> Result<(), Error> {
+    async fn defer(&self, rest: &Rest) -> Result<(), Error> {
+        self.call_back(
+            rest,
+            if self.replaces {
+                CreateInteractionResponse::Acknowledge
+            } else {
+                Outgoing::deferral(self.is_private)
+            },
+        )
+        .await
+    }
+
+    async fn respond(&self, rest: &Rest, outgoing: Outgoing, is_deferred: bool) -> Result<bool, Error> {
+        let is_whole = self.may_attach || !outgoing.has_files();
+        let outgoing = if is_whole { outgoing } else { outgoing.without_files() };
         match (is_deferred, self.replaces) {
-            (false, false) => outgoing.response(self.is_private).execute(http, (self.id, self.token)).await,
-            (false, true) => outgoing.update().execute(http, (self.id, self.token)).await,
-            (true, true) if outgoing.is_refusal => {
-                outgoing.follow_up().execute(http, (None, self.token)).await.map(drop)
+            (false, false) => self.call_back(rest, outgoing.response(self.is_private)).await?,
+            (false, true) => self.call_back(rest, outgoing.update()).await?,
+            (true, true) if outgoing.is_refusal => self.follow_up(rest, &outgoing).await?,
+            (true, _) => {
+                let edit = || outgoing.clone().edit().execute(http_for(&outgoing, rest), self.token);
+                rest.send(Repeat::Harmless, edit).await.map(drop)?
             }
-            (true, _) => outgoing.edit().execute(http, self.token).await.map(drop),
         }
+        Ok(is_whole)
+    }
+
+    async fn call_back(&self, rest: &Rest, response: CreateInteractionResponse) -> Result<(), Error> {
+        rest.call_back(|| response.clone().execute(&*rest.http, (self.id, self.token))).await
+    }
+
+    /// A follow-up can have no nonce.
+    async fn follow_up(&self, rest: &Rest, outgoing: &Outgoing) -> Result<(), Error> {
+        let call = || outgoing.clone().follow_up().execute(&*rest.http, (None, self.token));
+        rest.send(Repeat::PostsTwice, call).await.map(drop)
     }
 }
 
 /// Sends a hidden roll to `roller` and its game master. Gives what the channel is told.
-async fn whisper(http: &Http, roller: Option<UserId>, outgoing: Outgoing) -> Outgoing {
+async fn whisper(rest: &Rest, event: u64, roller: Option<UserId>, outgoing: Outgoing) -> Outgoing {
     let Audience::Hidden { master, notice, buttons, .. } = outgoing.audience.clone() else { return outgoing };
     let mut lines = vec![notice];
-    for user in roller.into_iter().chain(master.map(UserId::new)) {
-        if !send_directly(http, user, &outgoing).await {
+    for (user, letter) in roller.into_iter().chain(master.map(UserId::new)).zip(['a', 'b']) {
+        if !send_directly(rest, user, &outgoing, format!("{event}{letter}")).await {
             lines.push(
                 Line::small()
                     .plain("No direct message could be sent to ")
@@ -111,7 +168,29 @@ async fn whisper(http: &Http, roller: Option<UserId>, outgoing: Outgoing) -> Out
 }
 
 /// Says whether it arrived.
-async fn send_directly(http: &Http, user: UserId, outgoing: &Outgoing) -> bool {
-    let sent = user.direct_message(http, outgoing.clone().message(None)).await;
-    sent.inspect_err(|error| tracing::info!("could not send a direct message: {}", describe(error))).is_ok()
+async fn send_directly(rest: &Rest, user: UserId, outgoing: &Outgoing, nonce: String) -> bool {
+    let sent = match rest.send(Repeat::Harmless, || user.create_dm_channel(&*rest.http)).await {
+        Ok(channel) => post(rest, channel.id, outgoing, None, nonce).await,
+        Err(error) => Err(error),
+    };
+    sent.inspect_err(|error| tracing::info!(error = describe(error), "could not send a direct message"))
+        .is_ok()
+}
+
+/// The nonce comes from the event, so that Discord also drops a second answer from a bot that has restarted.
+async fn post(
+    rest: &Rest,
+    channel: ChannelId,
+    outgoing: &Outgoing,
+    replying_to: Option<&Message>,
+    nonce: String,
+) -> Result<(), Error> {
+    let call = || {
+        channel.send_message(http_for(outgoing, rest), outgoing.clone().message(replying_to, nonce.clone()))
+    };
+    rest.send(Repeat::Harmless, call).await.map(drop)
+}
+
+fn http_for<'a>(outgoing: &Outgoing, rest: &'a Rest) -> &'a Http {
+    if outgoing.is_large() { &rest.patient } else { &rest.http }
 }

@@ -6,36 +6,48 @@ use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use reqwest::Url;
 use serenity::all::{GuildId, Http, UserId};
-use tokio::sync::Semaphore;
+use tokio::runtime::Handle;
+use tokio::sync::{Semaphore, oneshot};
 
 use super::asker::{Asker, Chat};
+use super::gate::BUSY;
 use super::outgoing::Outgoing;
-use crate::commands::{AwaitingPost, Campaign, Libraries, Outside, Request};
+use super::rest::Rest;
+use crate::commands::{Campaign, Libraries, Outside, Request};
 use crate::roll::Random;
 use crate::store::{Settings, Store};
 
 /// Each calculation may take a core and up to the budget's memory.
 const MOST_CALCULATIONS: usize = 4;
-/// One running, and the rest waiting their turn.
+/// Those running and those waiting their turn: a few minutes of the heaviest.
+const MOST_QUEUED: usize = 100;
 const MOST_FOR_ONE_USER: usize = 10;
+/// For all that is quick. They mostly wait for the store.
+const THREADS: usize = 32;
 
 pub(super) struct Engine {
     store: &'static Store,
     libraries: Arc<Libraries>,
+    http: Arc<Http>,
     api_url: Option<Url>,
+    threads: Semaphore,
     calculations: Semaphore,
+    queue: Semaphore,
     /// A user's turn lives as long as one of their requests holds it.
     turns: Mutex<HashMap<UserId, Weak<tokio::sync::Mutex<()>>>>,
 }
 
 impl Engine {
-    pub fn new(store: &'static Store, api_url: Option<Url>) -> Engine {
+    pub fn new(store: &'static Store, rest: &Rest) -> Engine {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         Engine {
             store,
             libraries: Arc::default(),
-            api_url,
+            http: rest.http.clone(),
+            api_url: rest.api_url.clone(),
+            threads: Semaphore::new(THREADS),
             calculations: Semaphore::new(cores.clamp(2, MOST_CALCULATIONS)),
+            queue: Semaphore::new(MOST_QUEUED),
             turns: Mutex::default(),
         }
     }
@@ -46,71 +58,69 @@ impl Engine {
         };
         match store.cached_settings(server) {
             Some(settings) => settings,
-            None => {
-                tokio::task::spawn_blocking(move || store.likely_settings(server)).await.unwrap_or_default()
-            }
+            None => self.quickly(move || store.likely_settings(server)).await.unwrap_or_default(),
         }
     }
 
-    pub async fn answer(&self, request: Request, asker: Asker, http: &Arc<Http>) -> Outgoing {
-        if !request.does().is_slow() {
-            return self.run(request, asker, http).await;
-        }
-        let Some(turn) = self.turn(asker.user) else {
-            return Outgoing::notice(
-                "**Not done.** Your earlier requests are still being worked out. Ask again in a moment.",
-            );
+    pub async fn is_store_up(&self) -> bool {
+        let store = self.store;
+        self.quickly(move || store.ping().is_ok()).await == Some(true)
+    }
+
+    pub async fn answer(&self, request: Request, asker: Asker) -> Outgoing {
+        let (user, is_slow) = (asker.user, request.does().is_slow());
+        let work = self.bound(asker, move |campaign| run(&request, campaign));
+        let outgoing = if is_slow {
+            let Some(turn) = self.turn(user) else {
+                return Outgoing::notice(
+                    "**Not done.** The bot is busy with your earlier requests. Ask again in a moment.",
+                    "busy",
+                );
+            };
+            let Ok(_queued) = self.queue.try_acquire() else { return Outgoing::notice(BUSY, "busy") };
+            let _turn = turn.lock().await;
+            self.slowly(work).await
+        } else {
+            self.quickly(work).await
         };
-        let _turn = turn.lock().await;
-        let _place = self.calculations.acquire().await;
-        self.run(request, asker, http).await
-    }
-
-    /// Tells a seal whether the post that it waited for has arrived.
-    pub async fn settle(
-        &self,
-        awaiting: Option<AwaitingPost>,
-        was_posted: bool,
-        asker: Asker,
-        http: &Arc<Http>,
-    ) {
-        if let Some(awaiting) = awaiting {
-            // The store logs its own failure.
-            self.with_campaign(asker, http, move |campaign| awaiting.settle(campaign, was_posted)).await;
-        }
+        outgoing.unwrap_or_else(|| {
+            Outgoing::notice("**Something went wrong** on the bot's side, with this request alone.", "panic")
+        })
     }
 
     /// Runs `work` on a thread that may block. `None` if it panics.
     pub async fn with_campaign<T: Send + 'static>(
         &self,
         asker: Asker,
-        http: &Arc<Http>,
         work: impl FnOnce(&Campaign) -> T + Send + 'static,
     ) -> Option<T> {
+        self.quickly(self.bound(asker, work)).await
+    }
+
+    fn bound<T, W: FnOnce(&Campaign) -> T>(&self, asker: Asker, work: W) -> impl FnOnce() -> T + use<T, W> {
         let (store, libraries, http, api_url) =
-            (self.store, self.libraries.clone(), http.clone(), self.api_url.clone());
-        let work = move || {
-            work(&Chat { asker: &asker, http, api_url: api_url.as_ref() }.campaign(store, &libraries))
-        };
+            (self.store, self.libraries.clone(), self.http.clone(), self.api_url.clone());
+        move || work(&Chat { asker: &asker, http, api_url: api_url.as_ref() }.campaign(store, &libraries))
+    }
+
+    async fn quickly<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> Option<T> {
+        let _thread = self.threads.acquire().await;
         tokio::task::spawn_blocking(work).await.ok()
     }
 
-    async fn run(&self, request: Request, asker: Asker, http: &Arc<Http>) -> Outgoing {
-        let name = request.command.name;
-        let work = self.with_campaign(asker, http, move |campaign| {
-            let reply = match Random::from_system() {
-                Ok(mut random) => {
-                    request.answer(Outside { campaign: Some(campaign), ..Outside::new(&mut random) })
-                }
-                Err(fault) => request.refuse(fault),
-            };
-            let settings = campaign.server.map(|server| campaign.store.likely_settings(server));
-            Outgoing::new(reply, &settings.unwrap_or_default().prefix)
+    /// On a thread of its own, since a priority that was lowered cannot be raised again.
+    async fn slowly<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> Option<T> {
+        let _place = self.calculations.acquire().await;
+        let ((sender, result), runtime) = (oneshot::channel(), Handle::current());
+        let thread = std::thread::Builder::new().name("calculation".to_owned()).spawn(move || {
+            // Only on Linux does this hold for the one thread.
+            #[cfg(target_os = "linux")]
+            let _ = rustix::process::nice(10);
+            let _runtime = runtime.enter();
+            _ = sender.send(work());
         });
-        work.await.unwrap_or_else(|| {
-            tracing::error!(command = name, "a command panicked");
-            Outgoing::notice("**Something went wrong** on the bot's side. Nothing was rolled.")
-        })
+        thread.ok()?;
+        result.await.ok()
     }
 
     fn turn(&self, user: UserId) -> Option<Arc<tokio::sync::Mutex<()>>> {
@@ -120,4 +130,16 @@ impl Engine {
         turns.insert(user, Arc::downgrade(&turn));
         (Arc::strong_count(&turn) <= MOST_FOR_ONE_USER).then_some(turn)
     }
+}
+
+fn run(request: &Request, campaign: &Campaign) -> Outgoing {
+    // No input is known to panic, so the test of what happens then has to ask for it. No release has this.
+    #[cfg(debug_assertions)]
+    assert!(std::env::var("TEOSEL_TEST_PANIC_ON").ok().as_ref() != Some(&request.text), "{}", request.text);
+    let reply = match Random::from_system() {
+        Ok(mut random) => request.answer(Outside { campaign: Some(campaign), ..Outside::new(&mut random) }),
+        Err(fault) => request.refuse(fault),
+    };
+    let settings = campaign.server.map(|server| campaign.store.likely_settings(server));
+    Outgoing::new(reply, &settings.unwrap_or_default().prefix)
 }

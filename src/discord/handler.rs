@@ -1,115 +1,179 @@
 //! What the bot does with each event.
 
+use std::io::Write;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Instant;
 
 use serenity::all::{
-    Command, CommandInteraction, ComponentInteraction, Context, EventHandler, HttpError, Interaction,
-    Message, MessageFlags, Ready, UserId,
+    Command, CommandInteraction, ComponentInteraction, Context, EventHandler, Interaction, Message,
+    MessageFlags, Permissions, Ready, ResumedEvent, UserId,
 };
-use serenity::{Error, async_trait};
+use serenity::async_trait;
+use tokio::sync::watch;
 
 use super::asker::Asker;
-use super::delivery::{Pending, answer_message};
+use super::delivery::{Destination, Pending};
 use super::engine::Engine;
+use super::gate::{Barred, Gate};
+use super::monitor::Metrics;
 use super::outgoing::Outgoing;
+use super::rest::{Repeat, Rest, describe};
+use super::settings::Settings;
 use super::{buttons, slash, trigger};
+use crate::commands::Request;
+use crate::store::Store;
+
+/// Replying to a message needs the last.
+const PERMISSIONS: Permissions = Permissions::VIEW_CHANNEL
+    .union(Permissions::SEND_MESSAGES)
+    .union(Permissions::SEND_MESSAGES_IN_THREADS)
+    .union(Permissions::EMBED_LINKS)
+    .union(Permissions::ATTACH_FILES)
+    .union(Permissions::READ_MESSAGE_HISTORY);
 
 pub(super) struct Handler {
-    engine: Engine,
+    pub engine: Engine,
+    pub gate: Gate,
+    pub rest: Rest,
+    pub metrics: Metrics,
     own_id: OnceLock<UserId>,
     has_registered: AtomicBool,
+    /// Each event in hand has a receiver.
+    events: watch::Sender<()>,
 }
 
 #[async_trait]
 impl EventHandler for Handler {
-    async fn ready(&self, context: Context, ready: Ready) {
-        self.own_id.get_or_init(|| ready.user.id);
-        tracing::info!(name = ready.user.name, servers = ready.guilds.len(), "connected");
-        if !self.has_registered.swap(true, Ordering::Relaxed)
-            && let Err(error) = Command::set_global_commands(&context.http, slash::definitions()).await
-        {
-            self.has_registered.store(false, Ordering::Relaxed);
-            tracing::error!("could not register the slash commands: {}", describe(&error));
+    async fn ready(&self, _: Context, ready: Ready) {
+        let (application, shard) = (ready.application.id, ready.shard.map_or(0, |shard| shard.id.0));
+        self.rest.set_application(application);
+        tracing::info!(name = ready.user.name, shard, servers = ready.guilds.len(), "connected");
+        if self.own_id.set(ready.user.id).is_ok() {
+            let query = format!(
+                "client_id={application}&scope=bot+applications.commands&permissions={}",
+                PERMISSIONS.bits()
+            );
+            // Nobody may be reading.
+            _ = writeln!(std::io::stdout(), "Invite the bot: https://discord.com/oauth2/authorize?{query}");
+        }
+        // Of several processes, only one has this shard.
+        if shard == 0 && !self.has_registered.swap(true, Ordering::Relaxed) {
+            let register = || Command::set_global_commands(&*self.rest.http, slash::definitions());
+            if let Err(error) = self.rest.send(Repeat::Harmless, register).await {
+                self.has_registered.store(false, Ordering::Relaxed);
+                tracing::error!(error = describe(&error), "could not register the slash commands");
+            }
         }
     }
 
-    async fn message(&self, context: Context, message: Message) {
+    async fn resume(&self, context: Context, _: ResumedEvent) {
+        tracing::info!(shard = context.shard_id.0, "resumed");
+    }
+
+    async fn message(&self, _: Context, message: Message) {
+        let _in_hand = self.events.subscribe();
         if message.author.bot || message.webhook_id.is_some() {
             return;
         }
         let own_id = self.own_id.get().map(|id| id.get());
         let settings = self.engine.settings(message.guild_id).await;
-        let Some(request) = trigger::request(&message.content, own_id, message.guild_id.is_none(), &settings)
-        else {
-            return;
-        };
-        let asker = Asker::of_message(&message);
-        let outgoing = self.engine.answer(request, asker.clone(), &context.http).await;
-        if outgoing.is_empty() {
-            return;
-        }
-        let awaiting = outgoing.awaited_by;
-        let sent = answer_message(&context.http, &message, outgoing).await;
-        self.engine.settle(awaiting, sent.is_ok(), asker, &context.http).await;
-        if let Err(error) = sent {
-            tracing::warn!(channel = %message.channel_id, "could not answer a message: {}", describe(&error));
+        if let Some(request) =
+            trigger::request(&message.content, own_id, message.guild_id.is_none(), &settings)
+        {
+            self.serve(Ok(request), Asker::of_message(&message), Destination::Message(&message)).await;
         }
     }
 
-    async fn interaction_create(&self, context: Context, interaction: Interaction) {
-        let (channel, answered) = match &interaction {
-            Interaction::Command(command) => (command.channel_id, self.answer_slash(&context, command).await),
-            Interaction::Component(click) => (click.channel_id, self.answer_click(&context, click).await),
-            Interaction::Autocomplete(typing) => {
-                let (data, asker) = (typing.data.clone(), asker(typing));
-                let choices = self
-                    .engine
-                    .with_campaign(asker, &context.http, move |campaign| slash::choices(&data, campaign));
-                let Some(choices) = choices.await else { return };
-                (typing.channel_id, typing.create_response(&context.http, choices).await)
-            }
-            _ => return,
-        };
-        if let Err(error) = answered {
-            tracing::warn!(%channel, "could not answer an interaction: {}", describe(&error));
+    async fn interaction_create(&self, _: Context, interaction: Interaction) {
+        let _in_hand = self.events.subscribe();
+        match &interaction {
+            Interaction::Command(command) => self.serve_slash(command).await,
+            Interaction::Component(click) => self.serve_click(click).await,
+            Interaction::Autocomplete(typing) => self.complete(typing).await,
+            _ => {}
         }
     }
 }
 
 impl Handler {
-    pub fn new(engine: Engine) -> Handler {
-        Handler { engine, own_id: OnceLock::new(), has_registered: AtomicBool::new(false) }
+    pub fn new(settings: &Settings, store: &'static Store) -> reqwest::Result<Handler> {
+        let metrics = Metrics::new();
+        let rest = Rest::new(settings, metrics.retries.clone())?;
+        Ok(Handler {
+            engine: Engine::new(store, &rest),
+            gate: Gate::new(settings.user_limit),
+            rest,
+            metrics,
+            own_id: OnceLock::new(),
+            has_registered: AtomicBool::new(false),
+            events: watch::Sender::new(()),
+        })
     }
 
-    async fn answer_slash(&self, context: &Context, command: &CommandInteraction) -> Result<(), Error> {
-        let Some(request) = slash::request(&command.data) else {
-            let notice = Outgoing::notice("This bot has no such command. `/help` lists them.");
-            return command.create_response(&context.http, notice.response(true)).await;
+    /// Once no event is in hand.
+    pub async fn finished(&self) {
+        self.events.closed().await;
+    }
+
+    /// In place of a request there may be the words that refuse it.
+    async fn serve(&self, request: Result<Request, &'static str>, asker: Asker, to: Destination<'_>) {
+        let (start, command) =
+            (Instant::now(), request.as_ref().map_or("unknown", |request| request.command.name));
+        let count = |outcome| {
+            self.metrics.requests.get_or_create(&[("command", command), ("outcome", outcome)]).inc()
         };
-        let mut asker = asker(command);
-        asker.is_private = request.does().is_private();
-        let pending =
-            Pending { id: command.id, token: &command.token, is_private: asker.is_private, replaces: false };
-        let mut awaiting = None;
+        let (_place, request) = match self.gate.admit(asker.event, asker.user.get(), start) {
+            Ok(place) => (place, request.map_err(|words| Outgoing::notice(words, "refused"))),
+            Err(barred) => {
+                let outcome = match barred {
+                    Barred::Repeat => "repeat",
+                    Barred::TooFast { .. } => "too_fast",
+                    Barred::Busy => "busy",
+                };
+                let Some((words, place)) = self.gate.notice(barred) else {
+                    count(outcome);
+                    return;
+                };
+                (place, Err(Outgoing::notice(&words, outcome)))
+            }
+        };
+        let (mut awaiting, mut outcome) = (None, "");
         let answer = async {
-            let outgoing = self.engine.answer(request, asker.clone(), &context.http).await;
-            awaiting = outgoing.awaited_by;
+            let outgoing = match request {
+                Ok(request) => self.engine.answer(request, asker.clone()).await,
+                Err(notice) => notice,
+            };
+            (awaiting, outcome) = (outgoing.awaited_by, outgoing.outcome);
             outgoing
         };
-        let sent = pending.answer(&context.http, answer).await;
-        self.engine.settle(awaiting, sent.is_ok(), asker, &context.http).await;
-        sent
+        let sent = to.deliver(&self.rest, answer).await;
+        if let Some(awaiting) = awaiting {
+            let is_whole = matches!(sent, Ok(true));
+            // The store logs its own failure.
+            self.engine
+                .with_campaign(asker.clone(), move |campaign| awaiting.settle(campaign, is_whole))
+                .await;
+        }
+        let (channel, seconds) = (asker.channel.get(), start.elapsed().as_secs_f64());
+        match &sent {
+            Ok(_) => tracing::debug!(command, outcome, channel, seconds, "answered"),
+            Err(error) => tracing::warn!(command, channel, error = describe(error), "could not answer"),
+        }
+        count(if sent.is_ok() { outcome } else { "undelivered" });
+        self.metrics.seconds.get_or_create(&[("command", command)]).observe(seconds);
     }
 
-    async fn answer_click(&self, context: &Context, click: &ComponentInteraction) -> Result<(), Error> {
-        let refuse = |words| click.create_response(&context.http, Outgoing::notice(words).response(true));
-        let Some(buttons::Click { request, only_for, replaces }) = buttons::read(click) else {
-            return refuse("This button does nothing here. Ask again.").await;
-        };
-        if only_for.is_some_and(|user| user != click.user.id.get()) {
-            return refuse("This button is for whoever asked. Give the command yourself.").await;
-        }
+    async fn serve_slash(&self, command: &CommandInteraction) {
+        let request =
+            slash::request(&command.data).ok_or("This bot has no such command. `/help` lists them.");
+        let mut asker = asker(command);
+        asker.is_private = request.as_ref().is_ok_and(|request| request.does().is_private());
+        let pending = Pending::new(command.id, &command.token, command.app_permissions, asker.is_private);
+        self.serve(request, asker, Destination::Interaction(pending)).await;
+    }
+
+    async fn serve_click(&self, click: &ComponentInteraction) {
         let mut asker = Asker::of_interaction(
             click.id,
             &click.user,
@@ -117,10 +181,34 @@ impl Handler {
             click.channel_id,
             click.guild_id,
         );
+        let (request, replaces) = match buttons::read(click) {
+            None => (Err("This button does nothing here. Ask again."), false),
+            Some(buttons::Click { only_for: Some(user), .. }) if user != click.user.id.get() => {
+                (Err("This button is for whoever asked. Give the command yourself."), false)
+            }
+            Some(buttons::Click { request, replaces, .. }) => (Ok(request), replaces),
+        };
         let was_private = click.message.flags.is_some_and(|flags| flags.contains(MessageFlags::EPHEMERAL));
-        asker.is_private = if replaces { was_private } else { request.does().is_private() };
-        let pending = Pending { id: click.id, token: &click.token, is_private: asker.is_private, replaces };
-        pending.answer(&context.http, self.engine.answer(request, asker, &context.http)).await
+        asker.is_private = if replaces {
+            was_private
+        } else {
+            request.as_ref().is_ok_and(|request| request.does().is_private())
+        };
+        let mut pending = Pending::new(click.id, &click.token, click.app_permissions, asker.is_private);
+        pending.replaces = replaces;
+        self.serve(request, asker, Destination::Interaction(pending)).await;
+    }
+
+    /// The next key that is pressed asks again, so this is tried only once.
+    async fn complete(&self, typing: &CommandInteraction) {
+        let (Some(_place), data) = (self.gate.place(), typing.data.clone()) else { return };
+        let choices =
+            self.engine.with_campaign(asker(typing), move |campaign| slash::choices(&data, campaign));
+        if let Some(choices) = choices.await
+            && let Err(error) = typing.create_response(&*self.rest.http, choices).await
+        {
+            tracing::debug!(error = describe(&error), "could not complete a word");
+        }
     }
 }
 
@@ -134,18 +222,4 @@ fn asker(command: &CommandInteraction) -> Asker {
     );
     asker.attachment = command.data.resolved.attachments.values().next().cloned();
     asker
-}
-
-/// An error without its URL, which can hold an interaction's token.
-pub(super) fn describe(error: &Error) -> String {
-    match error {
-        Error::Http(HttpError::UnsuccessfulRequest(response)) => {
-            format!("Discord answered {} (code {})", response.status_code, response.error.code)
-        }
-        Error::Http(HttpError::Request(error)) if error.is_timeout() => "the request timed out".to_owned(),
-        Error::Http(_) => "the request failed".to_owned(),
-        Error::Gateway(error) => error.to_string(),
-        Error::Model(error) => error.to_string(),
-        _ => "the connection failed, or the answer could not be read".to_owned(),
-    }
 }

@@ -13,7 +13,39 @@ pub(crate) struct Message {
 
 /// Leaves out the working and then the context before it cuts any result.
 pub(crate) fn message(lines: &[Line]) -> Message {
-    let fits = |content: &str| content.encode_utf16().count() <= LONGEST_MESSAGE;
+    fitted(lines, LONGEST_MESSAGE, "Too long for a message: the file has all of it")
+}
+
+/// With as many of the chart's text `bars` as there is room for.
+pub(super) fn without_files(lines: &[Line], bars: &[String], lacks_file: bool) -> String {
+    const NOTE: &str = "\n-# Charts and files need the Attach Files permission here";
+    const LOST: &str = "\n**The file is missing:** I need the Attach Files permission here.";
+    const CUT: &str = "(no room for the rest)\n";
+    const FENCES: &str = "\n```\n```";
+    let note = if lacks_file { LOST } else { NOTE };
+    let room = LONGEST_MESSAGE - note.len() - CUT.len() - FENCES.len();
+    let mut content = fitted(lines, room, "Too long for a message").content;
+    let (mut block, mut used) = (String::new(), units(&content));
+    for bar in bars {
+        used += units(bar) + 1;
+        if used > room {
+            block += CUT;
+            break;
+        }
+        block += &(as_code(bar) + "\n");
+    }
+    if !block.is_empty() {
+        content += &format!("\n```\n{block}```");
+    }
+    content + note
+}
+
+fn units(text: &str) -> usize {
+    text.encode_utf16().count()
+}
+
+fn fitted(lines: &[Line], room: usize, if_cut: &str) -> Message {
+    let fits = |content: &str| units(content) <= room;
     let whole = render(lines, Rank::Working);
     if fits(&whole) {
         return Message { content: whole, overflow: None };
@@ -25,8 +57,8 @@ pub(crate) fn message(lines: &[Line]) -> Message {
     // A result in small type, like a seal's hash, is short and must be seen.
     let last = lines.last().filter(|last| last.kind == LineKind::Small && last.rank == Rank::Result);
     let ending = last.map(|last| format!("\n{}", render(std::slice::from_ref(last), Rank::Result)));
-    let ending = format!("\n-# Too long for a message: the file has all of it{}", ending.unwrap_or_default());
-    let mut letters = LONGEST_MESSAGE;
+    let ending = format!("\n-# {if_cut}{}", ending.unwrap_or_default());
+    let mut letters = room;
     let content = loop {
         let content = render(&first_letters(lines, letters), Rank::Result) + &ending;
         if fits(&content) {

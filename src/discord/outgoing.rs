@@ -4,7 +4,7 @@
 use serenity::all::{
     CreateActionRow, CreateAllowedMentions, CreateAttachment, CreateInteractionResponse,
     CreateInteractionResponseFollowup, CreateInteractionResponseMessage, CreateMessage,
-    EditInteractionResponse, Message, MessageReference,
+    EditInteractionResponse, Message, MessageReference, Nonce,
 };
 
 use super::{buttons, markdown};
@@ -12,14 +12,22 @@ use crate::commands::{Audience, AwaitingPost, Button, Reply, Request};
 use crate::report::markup::{Line, Style};
 
 const LONGEST_ALT_TEXT: usize = 1_024;
+/// With more bytes of files, a slow line could take seconds.
+const LARGE: usize = 256 << 10;
+/// In characters, for a phone.
+const LONGEST_BAR: usize = 16;
 
 #[derive(Clone)]
 pub(super) struct Outgoing {
     content: String,
     files: Vec<CreateAttachment>,
+    /// The content for a place where no files may be attached.
+    plain_content: Option<String>,
     buttons: Vec<CreateActionRow>,
     /// Where it can, a refusal goes to its author alone.
     pub is_refusal: bool,
+    /// A word for the metrics.
+    pub outcome: &'static str,
     pub audience: Audience,
     pub awaited_by: Option<AwaitingPost>,
 }
@@ -50,9 +58,15 @@ impl Outgoing {
             .filter(|file| file.is_needed)
             .map(|file| CreateAttachment::bytes(file.text.clone(), &file.name));
         let overflow = message.overflow.map(|text| CreateAttachment::bytes(text, "reply.txt"));
+        let lacks_file = file.is_some();
+        let files: Vec<_> = chart.into_iter().chain(file).chain(overflow).collect();
+        let bars = reply.picture.iter().flat_map(|picture| picture.chart.narrow_text(LONGEST_BAR));
         Outgoing {
             content: message.content,
-            files: chart.into_iter().chain(file).chain(overflow).collect(),
+            plain_content: (!files.is_empty())
+                .then(|| markdown::without_files(&reply.lines, &bars.collect::<Vec<_>>(), lacks_file)),
+            files,
+            outcome: if reply.is_refusal() { "refused" } else { "answered" },
             buttons: rows,
             is_refusal: reply.is_refusal(),
             audience: reply.audience,
@@ -60,16 +74,23 @@ impl Outgoing {
         }
     }
 
-    /// The bot's own words.
-    pub fn notice(words: &'static str) -> Outgoing {
+    /// The bot's own words, in place of an answer.
+    pub fn notice(words: &str, outcome: &'static str) -> Outgoing {
         Outgoing {
             content: words.to_owned(),
+            plain_content: None,
+            outcome,
             files: Vec::new(),
             buttons: Vec::new(),
             is_refusal: true,
             audience: Audience::Channel,
             awaited_by: None,
         }
+    }
+
+    /// The bot's own words about an answer.
+    pub fn remark(words: &'static str) -> Outgoing {
+        Outgoing::notice(words, "answered")
     }
 
     pub fn of_lines(lines: Vec<Line>, buttons: Vec<Button>) -> Outgoing {
@@ -80,8 +101,27 @@ impl Outgoing {
         self.content.is_empty()
     }
 
-    pub fn message(self, replying_to: Option<&Message>) -> CreateMessage {
+    pub fn has_files(&self) -> bool {
+        !self.files.is_empty()
+    }
+
+    pub fn is_large(&self) -> bool {
+        self.files.iter().map(|file| file.data.len()).sum::<usize>() > LARGE
+    }
+
+    pub fn without_files(self) -> Outgoing {
+        Outgoing {
+            content: self.plain_content.unwrap_or(self.content),
+            plain_content: None,
+            files: Vec::new(),
+            ..self
+        }
+    }
+
+    pub fn message(self, replying_to: Option<&Message>, nonce: String) -> CreateMessage {
         let message = CreateMessage::new()
+            .nonce(Nonce::String(nonce))
+            .enforce_nonce(true)
             .content(self.content)
             .add_files(self.files)
             .components(self.buttons)

@@ -1,28 +1,31 @@
-//! From settings to a running bot.
+//! From settings to a running bot, and stopping it.
 
 use std::process::ExitCode;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use serenity::Error;
-use serenity::all::{ClientBuilder, GatewayError, GatewayIntents, Http, HttpBuilder, HttpError, StatusCode};
+use tokio::net::TcpListener;
+use tokio::sync::mpsc::Receiver;
+use tokio::time::{sleep, timeout};
 
-use super::engine::Engine;
-use super::handler::{Handler, describe};
+use super::gateway::Gateway;
+use super::handler::Handler;
+use super::monitor;
+use super::settings::Settings;
+use super::tap::Sign;
 use crate::store::Store;
 
-const HTTP_TIMEOUT: Duration = Duration::from_secs(20);
 const BETWEEN_EXPIRIES: Duration = Duration::from_secs(3_600);
-const BAD_TOKEN: &str =
-    "Discord refused DISCORD_TOKEN. Copy the token anew from the Bot page of the Developer Portal.";
+const BETWEEN_SWEEPS: Duration = Duration::from_secs(10);
+/// Together, under the 30 seconds that the files in `deploy/` allow.
+const CLOSING_TIME: Duration = Duration::from_secs(8);
+const FINISHING_TIME: Duration = Duration::from_secs(18);
 
-struct Settings {
-    token: String,
-    /// Stands in for Discord. With it, nothing may go to Discord itself.
-    api_url: Option<String>,
-}
-
-pub(crate) fn run() -> ExitCode {
+pub(crate) fn run(signs: Receiver<Sign>) -> ExitCode {
+    // A panic's own message can quote what a user typed.
+    std::panic::set_hook(Box::new(|panic| {
+        tracing::error!(place = panic.location().map(ToString::to_string), "panicked")
+    }));
     // It lives as long as the process, and is not dropped among async tasks.
     let store: &'static Store = Box::leak(Box::new(Store::from_environment()));
     let outcome = Settings::from_environment().and_then(|settings| {
@@ -30,22 +33,66 @@ pub(crate) fn run() -> ExitCode {
         // If it is down, it has said so in the log, and is tried again at each use.
         _ = store.prepare();
         std::thread::spawn(move || expire_rolls(store));
-        let runtime = tokio::runtime::Runtime::new().map_err(|error| format!("could not start: {error}"))?;
-        runtime.block_on(async {
-            tokio::select! {
-                outcome = serve(&settings, store) => outcome,
-                Ok(()) = tokio::signal::ctrl_c() => Ok(()),
-            }
-        })
+        let runtime = tokio::runtime::Runtime::new().map_err(cannot_start)?;
+        let outcome = runtime.block_on(serve(settings, store, signs));
+        runtime.shutdown_background();
+        outcome
     });
     store.close();
-    outcome.map_or_else(
-        |problem| {
-            tracing::error!("{problem}");
-            ExitCode::FAILURE
-        },
-        |()| ExitCode::SUCCESS,
-    )
+    outcome
+        .inspect_err(|problem| tracing::error!("{problem}"))
+        .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
+
+async fn serve(settings: Settings, store: &'static Store, mut signs: Receiver<Sign>) -> Result<(), String> {
+    let stop = stop_signal().map_err(cannot_start)?;
+    let handler = Arc::new(Handler::new(&settings, store).map_err(cannot_start)?);
+    let gateway = Arc::new(Gateway::default());
+    if let Some(address) = settings.listen {
+        let listener = TcpListener::bind(address)
+            .await
+            .map_err(|error| format!("TEOSEL_LISTEN cannot be used: {error}."))?;
+        tracing::info!(address = %listener.local_addr().unwrap_or(address), "serving /health and /metrics");
+        tokio::spawn(monitor::serve(listener, handler.clone(), gateway.clone()));
+    }
+    tokio::spawn(sweep(handler.clone()));
+    let outcome = tokio::select! {
+        problem = gateway.serve(settings.shards, &handler, &mut signs) => Err(problem),
+        () = stop => {
+            tracing::info!(in_hand = handler.gate.in_hand(), "stopping");
+            _ = timeout(CLOSING_TIME, gateway.close()).await;
+            Ok(())
+        }
+    };
+    if timeout(FINISHING_TIME, handler.finished()).await.is_err() {
+        tracing::warn!(in_hand = handler.gate.in_hand(), "some requests were left unanswered");
+    }
+    outcome
+}
+
+#[cfg(unix)]
+fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    Ok(async move {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+    })
+}
+
+#[cfg(windows)]
+fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
+    tokio::signal::windows::ctrl_c().map(|mut interrupt| async move { _ = interrupt.recv().await })
+}
+
+async fn sweep(handler: Arc<Handler>) {
+    loop {
+        sleep(BETWEEN_SWEEPS).await;
+        handler.gate.drop_idle_users(Instant::now());
+        handler.rest.drop_idle_buckets().await;
+    }
 }
 
 fn expire_rolls(store: &Store) {
@@ -56,81 +103,6 @@ fn expire_rolls(store: &Store) {
     }
 }
 
-async fn serve(settings: &Settings, store: &'static Store) -> Result<(), String> {
-    let messages = GatewayIntents::GUILD_MESSAGES | GatewayIntents::DIRECT_MESSAGES;
-    let handler = Arc::new(Handler::new(Engine::new(
-        store,
-        settings.api_url.as_ref().and_then(|url| url.parse().ok()),
-    )));
-    let mut outcome = connect(settings, &handler, messages | GatewayIntents::MESSAGE_CONTENT).await?;
-    if let Err(Error::Gateway(GatewayError::DisallowedGatewayIntents)) = outcome {
-        tracing::warn!(
-            "!commands will not work in servers until Message Content Intent is switched on, on the Bot page of the \
-             Developer Portal. Carrying on with slash commands, mentions and direct messages."
-        );
-        outcome = connect(settings, &handler, messages).await?;
-    }
-    outcome.map_err(|error| explain(&error))
-}
-
-/// The outer error is from starting; the inner one is how the connection ended.
-async fn connect(
-    settings: &Settings,
-    handler: &Arc<Handler>,
-    intents: GatewayIntents,
-) -> Result<Result<(), Error>, String> {
-    let http = settings.http()?;
-    // serenity would go on to Discord's own gateway if this failed.
-    let gateway = http.get_gateway().await.map_err(|error| explain(&error))?.url;
-    let builder = ClientBuilder::new_with_http(http, intents).event_handler_arc(handler.clone());
-    let mut client = builder.await.map_err(|error| explain(&error))?;
-    *client.ws_url.lock().await = gateway;
-    Ok(client.start().await)
-}
-
-fn explain(error: &Error) -> String {
-    match error {
-        Error::Gateway(GatewayError::InvalidAuthentication) => BAD_TOKEN.to_owned(),
-        Error::Http(HttpError::UnsuccessfulRequest(response))
-            if response.status_code == StatusCode::UNAUTHORIZED =>
-        {
-            BAD_TOKEN.to_owned()
-        }
-        other => format!("could not reach Discord: {}", describe(other)),
-    }
-}
-
-impl Settings {
-    fn from_environment() -> Result<Settings, String> {
-        let read = |name| {
-            std::env::var_os(name)
-                .map(|value| value.to_string_lossy().trim().to_owned())
-                .filter(|value| !value.is_empty())
-        };
-        let token = read("DISCORD_TOKEN").ok_or(
-            "Set DISCORD_TOKEN to the bot's token, from the Bot page of Discord's Developer Portal.",
-        )?;
-        let api_url = read("DISCORD_API_URL")
-            .map(|url| url.trim_end_matches('/').trim_end_matches("/api/v10").to_owned());
-        if api_url
-            .as_ref()
-            .is_some_and(|url| !reqwest::Url::parse(url).is_ok_and(|url| url.scheme().starts_with("http")))
-        {
-            return Err("DISCORD_API_URL must be an address like http://127.0.0.1:3000.".to_owned());
-        }
-        Ok(Settings { token, api_url })
-    }
-
-    fn http(&self) -> Result<Http, String> {
-        let client = reqwest::Client::builder()
-            .timeout(HTTP_TIMEOUT)
-            .build()
-            .map_err(|error| format!("could not start: {error}"))?;
-        let builder = HttpBuilder::new(&self.token).client(client);
-        // serenity's rate limiter ignores the proxy, so a proxy has to do the limiting itself.
-        Ok(match &self.api_url {
-            Some(url) => builder.proxy(url).ratelimiter_disabled(true).build(),
-            None => builder.build(),
-        })
-    }
+fn cannot_start(error: impl std::fmt::Display) -> String {
+    format!("The bot cannot start: {error}.")
 }

@@ -1,9 +1,9 @@
 //! Each channel's latest rolls. Times are seconds since 1970.
 
-use sqlx::Row;
 use sqlx::any::AnyRow;
+use sqlx::{AnyConnection, Row};
 
-use super::{Store, Stored, Survives, storable};
+use super::{Down, Store, Stored, Survives, storable};
 
 pub(crate) const MOST_ROLLS: i64 = 1_000;
 pub(crate) const MOST_DAYS: i64 = 90;
@@ -49,32 +49,26 @@ impl Entry {
 
 impl Store {
     /// Gives the entry's number, in place of the one that it has.
-    pub fn record(&self, channel: u64, entry: &Entry) -> Stored<i64> {
-        const COUNT: &str = "INSERT INTO channels VALUES ($1, 1, 0)
-            ON CONFLICT (channel) DO UPDATE SET last_roll = channels.last_roll + 1 RETURNING last_roll";
-        const ADD: &str = "INSERT INTO rolls VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)";
-        const TRIM: &str = "DELETE FROM rolls WHERE channel = $1 AND number <= $2";
-        let (channel, secrecy) = (channel as i64, entry.secrecy);
-        self.write(Survives::Crash, async |store| {
-            let number: i64 = sqlx::query_scalar(COUNT)
-                .bind(channel)
-                .fetch_all(&mut *store)
-                .await?
-                .pop()
-                .ok_or(sqlx::Error::RowNotFound)?;
-            let add =
-                sqlx::query(ADD).bind(channel).bind(number).bind(entry.rolled_at).bind(entry.player as i64);
-            let add = add
-                .bind(i64::from(secrecy.is_some()))
-                .bind(i64::from(secrecy.is_some_and(|secrecy| secrecy.is_blind)));
-            let add = add.bind(secrecy.and_then(|secrecy| secrecy.master).unwrap_or(0) as i64);
-            let texts = [&entry.player_name, &entry.typed, &entry.result, &entry.replay];
-            texts.into_iter().fold(add, |add, text| add.bind(storable(text))).execute(&mut *store).await?;
-            if number > MOST_ROLLS {
-                sqlx::query(TRIM).bind(channel).bind(number - MOST_ROLLS).execute(&mut *store).await?;
-            }
-            Ok(number)
-        })
+    pub fn record(&self, channel: u64, entry: Entry) -> Stored<i64> {
+        if !self.is_file() {
+            return self.write(Survives::Crash, async |store| add(store, channel as i64, &entry).await);
+        }
+        // SQLite has one writer, and most of the cost of a roll is its commit.
+        let together = |rolls: Vec<(u64, Entry)>| {
+            let numbers = self.write(Survives::Crash, async |store| {
+                let mut numbers = Vec::new();
+                for (channel, entry) in &rolls {
+                    numbers.push(add(store, *channel as i64, entry).await?);
+                }
+                Ok(numbers)
+            });
+            (0..rolls.len())
+                .map(|at| numbers.as_ref().map(|numbers| numbers[at]).map_err(Down::clone))
+                .collect()
+        };
+        self.recording
+            .join((channel, entry), together)
+            .unwrap_or_else(|| Err(Down("a write failed".to_owned())))
     }
 
     pub fn entry(&self, channel: u64, number: i64, now: i64) -> Stored<Option<Entry>> {
@@ -143,6 +137,26 @@ impl Store {
         while step()?.rows_affected() > 0 {}
         Ok(())
     }
+}
+
+async fn add(store: &mut AnyConnection, channel: i64, entry: &Entry) -> sqlx::Result<i64> {
+    const COUNT: &str = "INSERT INTO channels VALUES ($1, 1, 0)
+        ON CONFLICT (channel) DO UPDATE SET last_roll = channels.last_roll + 1 RETURNING last_roll";
+    const ADD: &str = "INSERT INTO rolls VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)";
+    const TRIM: &str = "DELETE FROM rolls WHERE channel = $1 AND number <= $2";
+    let counted = sqlx::query_scalar(COUNT).bind(channel).fetch_all(&mut *store).await?;
+    let (number, secrecy): (i64, _) = (*counted.first().ok_or(sqlx::Error::RowNotFound)?, entry.secrecy);
+    let add = sqlx::query(ADD).bind(channel).bind(number).bind(entry.rolled_at).bind(entry.player as i64);
+    let add = add
+        .bind(i64::from(secrecy.is_some()))
+        .bind(i64::from(secrecy.is_some_and(|secrecy| secrecy.is_blind)));
+    let add = add.bind(secrecy.and_then(|secrecy| secrecy.master).unwrap_or(0) as i64);
+    let texts = [&entry.player_name, &entry.typed, &entry.result, &entry.replay];
+    texts.into_iter().fold(add, |add, text| add.bind(storable(text))).execute(&mut *store).await?;
+    if number > MOST_ROLLS {
+        sqlx::query(TRIM).bind(channel).bind(number - MOST_ROLLS).execute(store).await?;
+    }
+    Ok(number)
 }
 
 fn oldest(now: i64) -> i64 {

@@ -2,6 +2,7 @@
 //!
 //! Every call blocks, and gives up after a short while, so a store that is down cannot hold up a roll for long.
 
+mod batch;
 mod connect;
 mod definitions;
 mod history;
@@ -36,6 +37,7 @@ pub(crate) struct Store {
     pool: OnceCell<AnyPool>,
     /// SQLite has one writer. Queueing here is quicker than its own sleeping and trying again.
     writer: tokio::sync::Mutex<()>,
+    recording: batch::Batches<(u64, Entry), Stored<i64>>,
     resting: Mutex<Option<(Instant, Down)>>,
     settings: Mutex<settings::Cache>,
     /// The channels last seen with an open seal, for when the store is down.
@@ -67,6 +69,7 @@ impl Store {
             runtime: OnceLock::new(),
             pool: OnceCell::new(),
             writer: tokio::sync::Mutex::new(()),
+            recording: batch::Batches::default(),
             resting: Mutex::new(None),
             settings: Mutex::default(),
             sealed: Mutex::default(),
@@ -104,6 +107,10 @@ impl Store {
         }
     }
 
+    pub fn ping(&self) -> Stored<()> {
+        self.read(async |pool| sqlx::query("SELECT 1 FROM channels LIMIT 1").execute(pool).await.map(drop))
+    }
+
     pub fn is_open(&self) -> bool {
         self.pool.initialized()
     }
@@ -119,6 +126,10 @@ impl Store {
         }
     }
 
+    fn is_file(&self) -> bool {
+        matches!(self.address, Ok(Address::File(_)))
+    }
+
     fn read<T>(&self, work: impl AsyncFnOnce(&AnyPool) -> sqlx::Result<T>) -> Stored<T> {
         self.run(PATIENCE, work)
     }
@@ -129,7 +140,7 @@ impl Store {
         survives: Survives,
         work: impl AsyncFnOnce(&mut AnyConnection) -> sqlx::Result<T>,
     ) -> Stored<T> {
-        let is_file = matches!(self.address, Ok(Address::File(_)));
+        let is_file = self.is_file();
         self.run(PATIENCE, async |pool| {
             let _turn = if is_file { Some(self.writer.lock().await) } else { None };
             let mut connection = pool.acquire().await?;
@@ -163,7 +174,10 @@ impl Store {
         outcome.map_err(|error| {
             let is_silent = matches!(error, sqlx::Error::PoolTimedOut);
             let down = Down(if is_silent { "it does not answer".to_owned() } else { error.to_string() });
-            tracing::warn!("the store failed: {down}");
+            // Upkeep may be under way as the program ends.
+            if !matches!(error, sqlx::Error::PoolClosed) {
+                tracing::warn!(error = %down, "the store failed");
+            }
             // One refused statement must not shut everyone out.
             if is_silent || !self.is_open() {
                 *lock(&self.resting) = Some((Instant::now(), down.clone()));

@@ -4,13 +4,14 @@
 mod campaign;
 #[path = "../store/database.rs"]
 mod database;
-mod limits;
+mod faults;
+mod operation;
 mod seals;
 mod secrets;
 mod stand_in;
 
 use serde_json::{Value, json};
-use stand_in::{BOT, Call, Discord, NO_ACCESS, NO_HISTORY, PLAYER, Seat, Setup, user};
+use stand_in::{BOT, Call, Discord, PLAYER, Seat, Setup, user};
 
 const FRIEND: Seat = Seat { user: "51", ..PLAYER };
 const MANAGER: Seat = Seat { user: "52", manages: true, ..PLAYER };
@@ -93,12 +94,7 @@ impl Discord {
 
     /// For what the bot stores only after its answer has arrived. `sql` changes a row once that is there.
     async fn until_stored(&self, sql: &str) {
-        let stored = async {
-            while self.database.execute(sql) == 0 {
-                tokio::time::sleep(std::time::Duration::from_millis(5)).await;
-            }
-        };
-        tokio::time::timeout(stand_in::GIVE_UP, stored).await.expect(sql);
+        stand_in::until(sql, || (self.database.execute(sql) > 0).then_some(())).await;
     }
 
     fn at(&mut self, seat: Seat) -> &mut Discord {
@@ -284,49 +280,4 @@ async fn a_slow_answer_is_deferred_and_rolls_do_not_wait_for_it() {
         }
     }
     assert_eq!(rolled_while_waiting, Some(true));
-}
-
-#[tokio::test]
-async fn missing_permissions_are_survived_and_no_token_is_logged() {
-    let mut discord = connected().await;
-    discord.say("!r 1", json!({"channel_id": NO_HISTORY}));
-    let (refused, plain) = (discord.next_call().await, discord.next_call().await);
-    assert!(plain.body["message_reference"].is_null() && plain.content() == refused.content());
-    discord.say("!r 2", json!({"channel_id": NO_ACCESS}));
-    discord.next_call().await;
-    discord.ask_slash("roll", json!({"text": "3 too late"})).await;
-    // Neither refusal is tried again.
-    discord.ask("!odds 100d20kh50").await.assert_chart("averages");
-    let log = discord.log().await;
-    assert!(
-        log.contains("50013")
-            && log.contains("10062")
-            && !log.contains("secret")
-            && !log.contains("too late"),
-        "{log}"
-    );
-}
-
-#[tokio::test]
-async fn without_the_message_content_intent_it_carries_on() {
-    let (mut discord, _) = Discord::ready(Setup { without_message_content: true, ..Setup::default() }).await;
-    assert!(discord.ask_slash("roll", json!({"text": "2d1"})).await.content().starts_with("**2**"));
-    assert!(discord.log().await.contains("Message Content Intent"));
-}
-
-#[tokio::test]
-async fn a_bad_token_or_a_broken_proxy_ends_it_with_one_line() {
-    let broken = Setup { without_gateway: true, ..Setup::default() };
-    for (setup, token, complaint) in
-        [(Setup::default(), "secret-but-wrong", "DISCORD_TOKEN"), (broken, stand_in::TOKEN, "500")]
-    {
-        let (status, log) = Discord::start(setup, token).await.exit().await;
-        assert!(
-            status == Some(1)
-                && log.lines().count() == 1
-                && log.contains(complaint)
-                && !log.contains("secret"),
-            "{log}"
-        );
-    }
 }

@@ -86,3 +86,10 @@ pub fn choices(body: &Value) -> Result<(), String> {
     let fits = |choice: &Value| ["name", "value"].iter().all(|key| (1..=100).contains(&length(&choice[key])));
     require(choices.iter().all(fits), "a choice has 1 to 100 characters")
 }
+
+pub fn nonce(body: &Value) -> Result<(), String> {
+    require(
+        (1..=25).contains(&length(&body["nonce"])) && body["enforce_nonce"] == true,
+        "a message has a nonce of up to 25 characters",
+    )
+}

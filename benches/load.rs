@@ -1,0 +1,177 @@
+//! The bot under load, against the stand-in Discord on loopback, over TLS and with serenity's rate limiter on.
+//! `benches/run load` and `benches/run memory` give it the release build. It reads memory from Linux's `/proc`.
+#![allow(clippy::unwrap_used, reason = "a benchmark may stop at the first surprise")]
+#![allow(dead_code, unused_imports, reason = "the tests use more of the stand-in than this does")]
+
+#[path = "../tests/store/database.rs"]
+mod database;
+#[path = "../tests/discord/stand_in/mod.rs"]
+mod stand_in;
+
+use std::collections::HashMap;
+use std::time::{Duration, Instant};
+
+use serde_json::json;
+use stand_in::{Call, Discord, PLAYER, Seat, Setup};
+use tokio::time::{sleep, sleep_until, timeout};
+
+const ROLLS: [&str; 5] = ["1d20+5", "4d6kh3", "d20+5 adv stealth", "7d10kh4t7ds10", "6d+2hd"];
+/// Each uses up the whole budget for work and then that for simulation; the second fills that for memory too.
+const HEAVY: [&str; 2] = [
+    "let a = 1d1000, b = 1d1000, c = 1d1000 in (a * b + c) % 7 + (a + b + c) % 3",
+    "1d3000 * 1d3000 * 1d3000",
+];
+const PLAYERS: usize = 10_000;
+const SERVERS: usize = 1_000;
+const LOST_AFTER: Duration = Duration::from_secs(10);
+
+struct Table {
+    discord: Discord,
+    ids: Vec<&'static str>,
+    sent: usize,
+    /// When each unanswered roll was due, by its id.
+    waiting: HashMap<String, Instant>,
+    /// Who asked each unanswered question.
+    calculating: HashMap<String, usize>,
+    waits: Vec<Duration>,
+    odds_answered: usize,
+    refused: usize,
+}
+
+impl Table {
+    async fn new(program: &'static str) -> Table {
+        let setup = Setup {
+            program: Some(program),
+            with_limiter: true,
+            settings: &[("TEOSEL_USER_LIMIT", "")],
+            ..Setup::default()
+        };
+        let ids = (0..PLAYERS).map(|number| &*(100_000 + number).to_string().leak()).collect();
+        let (waiting, calculating, waits) = Default::default();
+        Table {
+            discord: Discord::ready(setup).await.0,
+            ids,
+            sent: 0,
+            waiting,
+            calculating,
+            waits,
+            odds_answered: 0,
+            refused: 0,
+        }
+    }
+
+    /// One in four is a slash command.
+    fn roll(&mut self, due: Instant) {
+        let (server, text) = (self.ids[self.sent % SERVERS], ROLLS[self.sent % ROLLS.len()]);
+        self.discord.seat = Seat {
+            user: self.ids[self.sent % PLAYERS],
+            server: Some(server),
+            channel: server,
+            manages: false,
+        };
+        let id = match self.sent % 4 {
+            0 => self.discord.slash("roll", json!({"text": text})).rsplit('-').next().unwrap().to_owned(),
+            _ => self.discord.say(&format!("!r {text}"), json!({})),
+        };
+        self.waiting.insert(id, due);
+        self.sent += 1;
+    }
+
+    fn ask_odds(&mut self, user: usize) {
+        self.discord.seat = Seat { user: self.ids[user], ..PLAYER };
+        self.calculating.insert(self.discord.say(&format!("!odds {}", HEAVY[user % 2]), json!({})), user);
+    }
+
+    fn take(&mut self, call: Call) {
+        let id = call.body["nonce"]
+            .as_str()
+            .or(call.route.split('/').find_map(|part| part.strip_prefix("secret-interaction-")));
+        let message = call.body.get("data").unwrap_or(&call.body);
+        let (Some(id), true) = (id, message["content"].as_str().is_some_and(|content| !content.is_empty()))
+        else {
+            return;
+        };
+        if let Some(user) = self.calculating.remove(id) {
+            self.odds_answered += call.files.len();
+            self.ask_odds(user);
+        } else if let Some(due) = self.waiting.remove(id) {
+            // Only a roll that was stored has buttons.
+            self.refused += usize::from(message["components"][0].is_null());
+            self.waits.push(call.at - due);
+        }
+    }
+
+    /// Takes answers until at most `most` rolls wait. Says whether that happened.
+    async fn drain_to(&mut self, most: usize) -> bool {
+        let drained = async {
+            while self.waiting.len() > most {
+                let call = self.discord.next_call().await;
+                self.take(call);
+            }
+        };
+        timeout(LOST_AFTER, drained).await.is_ok()
+    }
+
+    fn megabytes(&self, measure: &str) -> f64 {
+        let status =
+            std::fs::read_to_string(format!("/proc/{}/status", self.discord.bot.process.id().unwrap()))
+                .unwrap();
+        let line = status.lines().find_map(|line| line.strip_prefix(measure)).unwrap();
+        line.trim_matches(|letter: char| !letter.is_ascii_digit()).parse::<f64>().unwrap() / 1024.0
+    }
+}
+
+/// Rolls are due on a fixed schedule and timed from then, so a stall counts against all that it delays.
+async fn load(program: &'static str) {
+    println!(
+        "| Users asking odds | Rolls | Lost | Median ms | 99% ms | Worst ms | Odds answered | Idle MB | Peak MB |"
+    );
+    println!("|---|---|---|---|---|---|---|---|---|");
+    for users in [0, 10] {
+        let mut table = Table::new(program).await;
+        sleep(Duration::from_secs(2)).await;
+        let (idle, start) = (table.megabytes("VmRSS"), Instant::now());
+        (0..users).for_each(|user| table.ask_odds(user));
+        for due in (0..60_000).map(|tick| start + Duration::from_millis(tick)) {
+            sleep_until(due.into()).await;
+            table.roll(due);
+            while let Ok(call) = table.discord.calls.try_recv() {
+                table.take(call);
+            }
+        }
+        table.drain_to(0).await;
+        table.waits.sort();
+        let [median, high, worst] =
+            [50, 99, 100].map(|share| table.waits[(table.waits.len() - 1) * share / 100].as_secs_f64() * 1e3);
+        let (lost, peak) = (table.waiting.len() + table.refused, table.megabytes("VmHWM"));
+        println!(
+            "| {users} | {} | {lost} | {median:.1} | {high:.1} | {worst:.0} | {} | {idle:.0} | {peak:.0} |",
+            table.sent, table.odds_answered
+        );
+    }
+}
+
+/// As fast as it answers, with fifty in flight.
+async fn memory(program: &'static str) {
+    println!("| Requests | Lost | A second | MB |\n|---|---|---|---|");
+    let mut table = Table::new(program).await;
+    for _ in 0..10 {
+        let start = Instant::now();
+        for _ in 0..100_000 {
+            table.roll(Instant::now());
+            assert!(table.drain_to(49).await, "the bot has stopped answering");
+        }
+        table.drain_to(0).await;
+        let (lost, rate) = (table.waiting.len() + table.refused, 1e5 / start.elapsed().as_secs_f64());
+        println!("| {} | {lost} | {rate:.0} | {:.1} |", table.sent, table.megabytes("VmRSS"));
+    }
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() {
+    match &std::env::args().collect::<Vec<_>>()[1..] {
+        [program, name, ..] if name == "load" => load(program.clone().leak()).await,
+        [program, name, ..] if name == "memory" => memory(program.clone().leak()).await,
+        _ => eprintln!("Run `benches/run load` or `benches/run memory`."),
+    }
+}

@@ -1,0 +1,42 @@
+# Settings go in .env beside this file. See docs/running.md.
+name: teosel
+
+services:
+  teosel:
+    image: teosel
+    build:
+      context: ..
+      dockerfile: deploy/Dockerfile
+    env_file: .env
+    volumes:
+      - data:/data
+    depends_on:
+      postgres:
+        condition: service_healthy
+        required: false
+    restart: unless-stopped
+    stop_grace_period: 30s
+    read_only: true
+    cap_drop: [ALL]
+    security_opt: ["no-new-privileges:true"]
+    mem_limit: 1g
+    ulimits:
+      nofile: 16384
+
+  postgres:
+    profiles: [postgres]
+    image: postgres:17
+    environment:
+      POSTGRES_USER: teosel
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:-}
+    volumes:
+      - postgres:/var/lib/postgresql/data
+    healthcheck:
+      test: [CMD, pg_isready, --host, 127.0.0.1, --username, teosel]
+      interval: 5s
+      start_period: 30s
+    restart: unless-stopped
+
+volumes:
+  data:
+  postgres:

@@ -1,0 +1,174 @@
+//! Calls to Discord's REST API, and trying them again.
+
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use prometheus_client::metrics::counter::Counter;
+use reqwest::{Client, Url};
+use serenity::Error;
+use serenity::all::{ApplicationId, Http, HttpBuilder, HttpError, StatusCode};
+use tokio::time::{sleep, timeout};
+
+use super::settings::Settings;
+
+const TIME_OUT: Duration = Duration::from_secs(5);
+const UPLOAD_TIME_OUT: Duration = Duration::from_secs(45);
+/// The first tries fit in an interaction's three seconds, and all in the few minutes that a nonce lasts.
+const BEFORE_RETRIES: [Duration; 3] =
+    [Duration::from_millis(200), Duration::from_secs(1), Duration::from_secs(3)];
+/// With its limiter off, serenity does not say how long Discord asked for.
+const AFTER_A_LIMIT: Duration = Duration::from_secs(2);
+/// serenity's limiter would wait and repeat without end.
+const GIVE_UP: Duration = Duration::from_secs(90);
+/// An earlier try has arrived after all.
+const ALREADY_ANSWERED: isize = 40_060;
+
+pub(super) struct Rest {
+    pub http: Arc<Http>,
+    /// The same, with time for a large file.
+    pub patient: Http,
+    pub api_url: Option<Url>,
+    client: Client,
+    token: String,
+    retries: Counter,
+}
+
+/// What it does if a call arrives twice.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Repeat {
+    /// It has a nonce, or is one that Discord takes only once.
+    Harmless,
+    PostsTwice,
+}
+
+impl Rest {
+    pub fn new(settings: &Settings, retries: Counter) -> reqwest::Result<Rest> {
+        let client = |time_out| {
+            let builder = Client::builder().timeout(time_out).pool_max_idle_per_host(64);
+            settings
+                .certificates
+                .iter()
+                .cloned()
+                .fold(builder, |builder, root| builder.add_root_certificate(root))
+                .build()
+        };
+        let (client, patient, api_url) =
+            (client(TIME_OUT)?, client(UPLOAD_TIME_OUT)?, settings.api_url.clone());
+        let [quick, patient] =
+            [&client, &patient].map(|client| http(client, &settings.token, api_url.as_ref()));
+        Ok(Rest { http: Arc::new(quick), patient, api_url, client, token: settings.token.clone(), retries })
+    }
+
+    /// For serenity's gateway client, which has to own one.
+    pub fn another(&self) -> Http {
+        http(&self.client, &self.token, self.api_url.as_ref())
+    }
+
+    pub fn set_application(&self, id: ApplicationId) {
+        [&*self.http, &self.patient].into_iter().for_each(|http| http.set_application_id(id));
+    }
+
+    /// Makes the call again after a failure that may pass. A refusal, such as a 403, is final.
+    pub async fn send<T, F>(&self, repeat: Repeat, call: impl Fn() -> F) -> Result<T, Error>
+    where
+        F: Future<Output = Result<T, Error>>,
+    {
+        let tries = async {
+            for pause in BEFORE_RETRIES {
+                match call().await {
+                    Err(error) if let Some(pause) = pause_after(&error, repeat, pause) => {
+                        self.retries.inc();
+                        tracing::debug!(error = describe(&error), "trying again");
+                        sleep(pause).await;
+                    }
+                    done => return done,
+                }
+            }
+            call().await
+        };
+        timeout(GIVE_UP, tries)
+            .await
+            .unwrap_or(Err(Error::Other("Discord's rate limit did not lift in time")))
+    }
+
+    /// For an interaction's first response, which Discord takes only once.
+    pub async fn call_back<F: Future<Output = Result<(), Error>>>(
+        &self,
+        call: impl Fn() -> F,
+    ) -> Result<(), Error> {
+        let tries = Counter::<u64>::default();
+        let once = || {
+            let (is_retry, response) = (tries.inc() > 0, call());
+            async move {
+                response.await.or_else(|error| {
+                    if is_retry && code(&error) == Some(ALREADY_ANSWERED) { Ok(()) } else { Err(error) }
+                })
+            }
+        };
+        self.send(Repeat::Harmless, once).await
+    }
+
+    /// serenity's limiter keeps a bucket for every channel and every interaction, for ever.
+    pub async fn drop_idle_buckets(&self) {
+        for limiter in [&*self.http, &self.patient].into_iter().filter_map(|http| http.ratelimiter.as_ref()) {
+            limiter.routes().write().await.retain(|_, bucket| {
+                Arc::strong_count(bucket) > 1
+                    || bucket
+                        .try_lock()
+                        .is_ok_and(|bucket| bucket.reset().is_some_and(|reset| reset > SystemTime::now()))
+            });
+        }
+    }
+}
+
+fn http(client: &Client, token: &str, api_url: Option<&Url>) -> Http {
+    let builder = HttpBuilder::new(token).client(client.clone());
+    // serenity's rate limiter ignores the proxy, so a proxy has to do the limiting itself.
+    match api_url {
+        Some(url) => builder.proxy(url.as_str()).ratelimiter_disabled(true).build(),
+        None => builder.build(),
+    }
+}
+
+fn pause_after(error: &Error, repeat: Repeat, usual: Duration) -> Option<Duration> {
+    let may_have_arrived = match error {
+        Error::Http(HttpError::UnsuccessfulRequest(response)) => match response.status_code {
+            StatusCode::TOO_MANY_REQUESTS => return Some(AFTER_A_LIMIT + usual),
+            status if status.is_server_error() => true,
+            _ => return None,
+        },
+        Error::Http(HttpError::Request(error)) if !error.is_builder() => !error.is_connect(),
+        _ => return None,
+    };
+    (!may_have_arrived || repeat == Repeat::Harmless).then_some(usual)
+}
+
+/// Discord's own number for a refusal.
+pub(super) fn code(error: &Error) -> Option<isize> {
+    if let Error::Http(HttpError::UnsuccessfulRequest(response)) = error {
+        Some(response.error.code)
+    } else {
+        None
+    }
+}
+
+/// An error without its URL, which can hold an interaction's token.
+pub(super) fn describe(error: &Error) -> String {
+    match error {
+        Error::Http(HttpError::UnsuccessfulRequest(response)) => {
+            format!("Discord answered {} (code {})", response.status_code, response.error.code)
+        }
+        Error::Http(HttpError::Request(error)) if error.is_timeout() => "the request timed out".to_owned(),
+        Error::Http(HttpError::Request(error)) if error.is_connect() => {
+            "no connection could be made".to_owned()
+        }
+        Error::Http(HttpError::InvalidHeader(_)) => {
+            "DISCORD_TOKEN has characters that no token has".to_owned()
+        }
+        Error::Http(_) => "the request failed".to_owned(),
+        Error::Gateway(error) => error.to_string(),
+        Error::Model(error) => error.to_string(),
+        Error::Other(words) => (*words).to_owned(),
+        _ => "the connection failed, or the answer could not be read".to_owned(),
+    }
+}

@@ -1,0 +1,108 @@
+//! The bot's settings, from the environment.
+
+use std::net::SocketAddr;
+use std::ops::Range;
+
+use reqwest::header::HeaderValue;
+use reqwest::{Certificate, Url};
+
+pub(crate) const HELP: &str = "Environment:
+  DISCORD_TOKEN       The bot's token
+  DATABASE_URL        sqlite:FILE or postgres://…; by default, a file in your data folder
+  TEOSEL_SHARD_COUNT  How many shards all processes have between them; by default, what Discord advises
+  TEOSEL_SHARDS       This one's, counted from 0: 3, 4-7, or 1/4 for the second of four equal parts; by default, all
+  TEOSEL_LISTEN       Where to serve /health and /metrics, like 127.0.0.1:9090; by default, nowhere
+  TEOSEL_USER_LIMIT   Commands for one user in 10 seconds; by default, 30
+  TEOSEL_LOG          error, warn, info or debug; by default, info
+  TEOSEL_LOG_FORMAT   text or json; by default, text
+  TEOSEL_CA_FILE      More root certificates for Discord's REST API, in PEM
+  DISCORD_API_URL     A REST proxy or a test server to use in place of Discord";
+
+/// It has no `Debug`, which keeps its token out of logs.
+pub(super) struct Settings {
+    pub token: String,
+    /// Stands in for Discord. With it, nothing may go to Discord itself.
+    pub api_url: Option<Url>,
+    pub certificates: Vec<Certificate>,
+    /// With `None`, all of as many as Discord advises.
+    pub shards: Option<Shards>,
+    pub listen: Option<SocketAddr>,
+    pub user_limit: usize,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Shards {
+    /// Never empty.
+    pub own: Range<u32>,
+    pub count: u32,
+}
+
+impl Settings {
+    pub fn from_environment() -> Result<Settings, String> {
+        let token = variable("DISCORD_TOKEN", "the token alone, on one line", |token| {
+            HeaderValue::from_str(token).ok().map(|_| token.to_owned())
+        })?
+        .ok_or("Set DISCORD_TOKEN to the bot's token, from the Bot page of Discord's Developer Portal.")?;
+        let api_url = variable("DISCORD_API_URL", "an address like http://127.0.0.1:3000", |url| {
+            Url::parse(url.trim_end_matches('/').trim_end_matches("/api/v10"))
+                .ok()
+                .filter(|url| url.scheme().starts_with("http"))
+        })?;
+        let certificates = variable("TEOSEL_CA_FILE", "a readable file of certificates in PEM", |path| {
+            Certificate::from_pem_bundle(&std::fs::read(path).ok()?).ok().filter(|all| !all.is_empty())
+        })?;
+        let above_0 = |number: &str| number.parse::<u32>().ok().filter(|&number| number > 0);
+        let count = variable("TEOSEL_SHARD_COUNT", "a number from 1 to 65535", |count| {
+            above_0(count).filter(|&count| count <= 65_535)
+        })?;
+        // Two processes that each asked Discord could be given different counts.
+        let own =
+            variable("TEOSEL_SHARDS", "like 3, 4-7 or 1/4, and lie within a TEOSEL_SHARD_COUNT", |own| {
+                range(own, count?)
+            })?;
+        Ok(Settings {
+            token,
+            api_url,
+            certificates: certificates.unwrap_or_default(),
+            shards: count.map(|count| Shards { own: own.unwrap_or(0..count), count }),
+            listen: variable("TEOSEL_LISTEN", "an address like 127.0.0.1:9090", |address| {
+                address.parse().ok()
+            })?,
+            user_limit: variable("TEOSEL_USER_LIMIT", "a number above 0", above_0)?.unwrap_or(30) as usize,
+        })
+    }
+}
+
+/// A refusal never repeats the value, which may be a secret in the wrong place.
+fn variable<T>(name: &str, form: &str, read: impl FnOnce(&str) -> Option<T>) -> Result<Option<T>, String> {
+    match std::env::var_os(name).unwrap_or_default().to_string_lossy().trim() {
+        "" => Ok(None),
+        value => read(value).map(Some).ok_or_else(|| format!("{name} must be {form}.")),
+    }
+}
+
+fn range(text: &str, count: u32) -> Option<Range<u32>> {
+    let number = |digits: &str| digits.trim().parse::<u16>().ok().map(u32::from);
+    let range = if let Some((part, parts)) = text.split_once('/') {
+        let (part, parts) = (number(part)?, number(parts)?);
+        (part * count).checked_div(parts)?..((part + 1) * count).checked_div(parts)?
+    } else {
+        let (first, last) = text.split_once('-').unwrap_or((text, text));
+        number(first)?..number(last)? + 1
+    };
+    (!range.is_empty() && range.end <= count).then_some(range)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_range_of_shards_lies_within_their_count() {
+        let parts = ["0/3", "1/3", "2/3", "4-7", "9"].map(|text| range(text, 10));
+        assert_eq!(parts, [0..3, 3..6, 6..10, 4..8, 9..10].map(Some));
+        for text in ["10", "7-4", "4-10", "3/3", "0/0", "0/20", "-1", "65535/1", "all"] {
+            assert_eq!(range(text, 10), None, "{text}");
+        }
+    }
+}

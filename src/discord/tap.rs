@@ -1,0 +1,63 @@
+//! What serenity tells only to its log: that it has begun a session, and the fatal close codes that it would
+//! retry for ever. The tests on the stand-in fail if its words change.
+
+use std::fmt::Debug;
+
+use tokio::sync::mpsc::{Receiver, Sender, channel};
+use tracing::field::Field;
+use tracing::{Event, Level, Metadata, Subscriber};
+use tracing_subscriber::Layer;
+use tracing_subscriber::filter::filter_fn;
+use tracing_subscriber::layer::Context;
+use tracing_subscriber::registry::LookupSpan;
+
+#[derive(Clone, Copy)]
+pub(crate) enum Sign {
+    Identifying,
+    Fatal(&'static str),
+}
+
+/// serenity's words, after the shard that they are about.
+const SIGNS: [(&str, Sign); 4] = [
+    ("] Running", Sign::Identifying),
+    (
+        "] Sent invalid shard data",
+        Sign::Fatal("Discord refused the shards (4010). Check TEOSEL_SHARD_COUNT and TEOSEL_SHARDS."),
+    ),
+    (
+        "] Shard has too many guilds",
+        Sign::Fatal(
+            "Discord needs more shards (4011). Raise TEOSEL_SHARD_COUNT, or unset it and start again.",
+        ),
+    ),
+    (
+        "] Unknown unclean close 4012",
+        Sign::Fatal("Discord no longer serves this version of its gateway (4012). Upgrade Teosel."),
+    ),
+];
+
+struct Tap(Sender<Sign>);
+
+/// It writes nothing anywhere, since serenity's log can hold tokens and users' text.
+pub(crate) fn tap<S: Subscriber + for<'a> LookupSpan<'a>>() -> (impl Layer<S>, Receiver<Sign>) {
+    let (sender, signs) = channel(256);
+    let is_about_a_shard = |event: &Metadata| {
+        event.is_event()
+            && *event.level() <= Level::INFO
+            && ["serenity::gateway::shard", "serenity::gateway::bridge::shard_runner"]
+                .contains(&event.target())
+    };
+    (Tap(sender).with_filter(filter_fn(is_about_a_shard).with_max_level_hint(Level::INFO)), signs)
+}
+
+impl<S: Subscriber> Layer<S> for Tap {
+    fn on_event(&self, event: &Event, _: Context<S>) {
+        event.record(&mut |_: &Field, words: &dyn Debug| {
+            let words = format!("{words:?}");
+            SIGNS
+                .iter()
+                .filter(|(known, _)| words.contains(known))
+                .for_each(|&(_, sign)| _ = self.0.try_send(sign));
+        });
+    }
+}

@@ -1,0 +1,254 @@
+//! When Discord, or the bot itself, goes wrong.
+
+use std::time::Duration;
+
+use axum::http::StatusCode;
+use serde_json::json;
+use tokio::sync::oneshot;
+
+use crate::stand_in::{
+    BOT, Call, Discord, Fault, NO_ACCESS, NO_FILES, NO_HISTORY, Order, PLAYER, Seat, Setup, TOKEN, until,
+    user,
+};
+use crate::{FRIEND, HEAVY, connected};
+
+/// No two of these come out alike.
+const ROLL: &str = "3d1000000000";
+
+impl Discord {
+    /// Fails if it has anything more to say about what came before. A chart takes longer than any stray answer would.
+    async fn assert_quiet(&mut self) {
+        self.at(FRIEND).ask("!odds 100d20kh50").await.assert_chart("averages");
+    }
+
+    /// So many tries at one answer, which all say the same and of which one is posted.
+    async fn tries(&mut self, count: usize) -> Vec<Call> {
+        let mut tries = Vec::new();
+        for _ in 0..count {
+            tries.push(self.next_call().await);
+        }
+        assert!(tries.iter().all(|call| call.body == tries[0].body), "{tries:?}");
+        assert_eq!(tries.iter().filter(|call| call.is_posted).count(), 1);
+        tries
+    }
+}
+
+#[tokio::test]
+async fn a_dropped_gateway_resumes_and_a_repeated_event_gets_one_answer() {
+    let mut discord = connected().await;
+    for ending in [Order::Cut, Order::Close(4000), Order::Send(json!({"op": 7}).to_string())] {
+        discord.ask("!r 1 before").await.says("before");
+        discord.server.gateway.end(ending);
+        discord.ask_slash("roll", json!({"text": "2 meanwhile"})).await.says("meanwhile");
+    }
+    discord.assert_quiet().await;
+    discord.ask("!history").await.says("**6 rolls**");
+    assert_eq!(discord.server.gateway.identifies.lock().unwrap().len(), 1);
+}
+
+#[tokio::test]
+async fn a_server_error_or_a_time_out_is_retried_and_the_roll_is_posted_once() {
+    let mut discord = connected().await;
+    let faults =
+        || [Fault::Fails(StatusCode::BAD_GATEWAY), Fault::LandsAndFails(StatusCode::INTERNAL_SERVER_ERROR)];
+    discord.fail(faults());
+    discord.say(&format!("!r {ROLL}"), json!({}));
+    discord.tries(3).await;
+    discord.fail(faults());
+    discord.slash("roll", json!({"text": ROLL}));
+    discord.tries(3).await;
+    let (_never, stalled) = oneshot::channel();
+    discord.fail([Fault::Stalls(stalled)]);
+    discord.say(&format!("!r {ROLL}"), json!({}));
+    discord.tries(2).await;
+    discord.ask("!history").await.says("**3 rolls**");
+    assert!(!discord.log().await.contains("could not"));
+}
+
+#[tokio::test]
+async fn retries_come_to_an_end() {
+    let mut discord = connected().await;
+    discord.fail((0..4).map(|_| Fault::Fails(StatusCode::SERVICE_UNAVAILABLE)));
+    discord.say("!r 1", json!({}));
+    assert!(discord.bot.logged("could not answer").await.contains("503"));
+    for _ in 0..4 {
+        assert!(!discord.next_call().await.is_posted);
+    }
+    discord.assert_quiet().await;
+}
+
+#[tokio::test]
+async fn a_429_is_waited_out_with_the_limiter_on_or_behind_a_proxy() {
+    // The first is longer than the bot would wait of its own accord.
+    for (with_limiter, seconds) in [(true, "3"), (false, "1")] {
+        let (mut discord, _) = Discord::ready(Setup { with_limiter, ..Setup::default() }).await;
+        discord.fail([Fault::Limited(seconds)]);
+        discord.say(&format!("!r {ROLL}"), json!({}));
+        let tries = discord.tries(2).await;
+        assert!(tries[1].at - tries[0].at >= Duration::from_secs(seconds.parse().unwrap()));
+    }
+}
+
+#[tokio::test]
+async fn missing_permissions_are_survived_and_no_token_is_logged() {
+    let mut discord = connected().await;
+    discord.say("!r 1", json!({"channel_id": NO_HISTORY}));
+    let (refused, plain) = (discord.next_call().await, discord.next_call().await);
+    assert!(plain.body["message_reference"].is_null() && plain.content() == refused.content());
+    discord.say("!r 2", json!({"channel_id": NO_ACCESS}));
+    discord.next_call().await;
+    discord.ask_slash("roll", json!({"text": "3 too late"})).await;
+    // Neither refusal is tried again.
+    discord.ask("!odds 100d20kh50").await.assert_chart("averages");
+    let log = discord.log().await;
+    assert!(
+        log.contains("50013")
+            && log.contains("10062")
+            && !log.contains("secret")
+            && !log.contains("too late"),
+        "{log}"
+    );
+}
+
+#[tokio::test]
+async fn without_the_message_content_intent_it_carries_on() {
+    let (mut discord, _) = Discord::ready(Setup { without_message_content: true, ..Setup::default() }).await;
+    assert!(discord.ask_slash("roll", json!({"text": "2d1"})).await.content().starts_with("**2**"));
+    discord.ask(&format!("<@{BOT}> 3d1")).await.says("**3**");
+    discord.at(Seat { server: None, ..PLAYER }).ask("4d1").await.says("**4**");
+    assert!(discord.log().await.contains("Message Content Intent"));
+}
+
+#[tokio::test]
+async fn without_attach_files_odds_come_as_text_bars() {
+    let mut discord = connected().await;
+    discord.at(Seat { channel: NO_FILES, ..PLAYER });
+    for text in ["2d6", "1d30; 2d30; 3d30; 4d30; 5d30; 6d30", "table 1d100"] {
+        assert!(!discord.ask(&format!("!odds {text}")).await.is_posted);
+        for plain in [discord.next_call().await, discord.ask_slash("odds", json!({"text": text})).await] {
+            assert!(
+                plain.is_posted && plain.files.is_empty() && plain.content().matches("```").count() % 2 == 0
+            );
+            plain.says("████").says("Attach Files");
+        }
+    }
+    discord.ask_slash("seal", json!({})).await;
+    discord.until_stored("UPDATE seals SET stage = 1 WHERE stage = 1").await;
+    discord.ask_slash("unseal", json!({})).await.says("file is missing");
+    discord.ask_slash("seal", json!({})).await.says("has not been posted");
+}
+
+#[tokio::test]
+async fn a_bad_token_a_bad_setting_or_a_fatal_close_ends_it_with_one_line() {
+    let closing = |code| Setup { refuses_with: Some(code), ..Setup::default() };
+    let setting = |settings| Setup { settings, ..Setup::default() };
+    for (setup, token, complaint) in [
+        (Setup::default(), "secret-but-wrong", "DISCORD_TOKEN"),
+        (Setup::default(), "secret\nbroken", "DISCORD_TOKEN"),
+        (Setup { without_gateway: true, ..Setup::default() }, TOKEN, "500"),
+        (setting(&[("TEOSEL_SHARDS", "1")]), TOKEN, "TEOSEL_SHARD_COUNT"),
+        (setting(&[("TEOSEL_LISTEN", "secret")]), TOKEN, "TEOSEL_LISTEN"),
+        (closing(4004), TOKEN, "DISCORD_TOKEN"),
+        (closing(4010), TOKEN, "4010"),
+        (closing(4011), TOKEN, "4011"),
+        (closing(4012), TOKEN, "4012"),
+        (closing(4013), TOKEN, "4013"),
+    ] {
+        let mut discord = Discord::start(setup, token).await;
+        let (status, log) = discord.exit().await;
+        assert!(
+            status == Some(1)
+                && log.lines().count() == 1
+                && log.contains(complaint)
+                && !log.contains("secret"),
+            "{log}"
+        );
+        assert!(discord.server.gateway.identifies.lock().unwrap().len() <= 1);
+    }
+}
+
+#[tokio::test]
+async fn new_sessions_back_off() {
+    let discord = connected().await;
+    let identifies = &discord.server.gateway.identifies;
+    for count in [2, 3] {
+        discord.server.gateway.end(Order::Send(json!({"op": 9, "d": false}).to_string()));
+        until("an identify", || (identifies.lock().unwrap().len() == count).then_some(())).await;
+    }
+    let [_, (second, _), (third, _)] = identifies.lock().unwrap()[..] else { panic!() };
+    // serenity by itself waits five seconds.
+    assert!(third - second > Duration::from_secs(8));
+
+    let spent = Discord::start(Setup { sessions_used: 990, ..Setup::default() }, TOKEN).await;
+    assert!(spent.bot.logged("waiting").await.contains("seconds=360"));
+    assert!(spent.server.gateway.identifies.lock().unwrap().is_empty());
+}
+
+#[tokio::test]
+#[cfg(debug_assertions)]
+async fn a_panic_fails_its_request_alone() {
+    let (mut discord, _) =
+        Discord::ready(Setup { settings: &[("TEOSEL_TEST_PANIC_ON", "1d6 private")], ..Setup::default() })
+            .await;
+    for _ in 0..5 {
+        discord.ask("!r 1d6 private").await.says("Something went wrong");
+        discord.ask_slash("odds", json!({"text": "1d6 private"})).await.says("Something went wrong");
+    }
+    discord.ask("!r 2d1").await.says("**2**");
+    discord.ask("!odds 2d6").await.assert_chart("averages 7");
+    let log = discord.log().await;
+    assert!(log.contains("panicked") && !log.contains("private"), "{log}");
+}
+
+#[tokio::test]
+#[cfg(unix)]
+async fn sigterm_finishes_the_requests_in_hand() {
+    let mut discord = connected().await;
+    let (release, stalled) = oneshot::channel();
+    discord.fail([Fault::Stalls(stalled)]);
+    discord.say(&format!("!odds {HEAVY}"), json!({}));
+    discord.ask("!r 42").await.says("**42**");
+    let process = discord.bot.process.id().unwrap();
+    assert!(
+        std::process::Command::new("sh")
+            .args(["-c", &format!("kill -TERM {process}")])
+            .status()
+            .unwrap()
+            .success()
+    );
+    discord.bot.logged("stopping").await;
+    drop(release);
+    discord.next_call().await.assert_chart("Simulated");
+    let (status, log) = discord.exit().await;
+    assert!(status == Some(0) && !log.contains("WARN"), "{log}");
+}
+
+#[tokio::test]
+async fn a_user_gets_thirty_commands_and_then_one_notice() {
+    let (mut discord, _) =
+        Discord::ready(Setup { settings: &[("TEOSEL_USER_LIMIT", "")], ..Setup::default() }).await;
+    (0..50).for_each(|_| _ = discord.say("!r 42", json!({})));
+    let mut notices = 0;
+    for _ in 0..31 {
+        notices += usize::from(discord.next_call().await.content().contains("Slow down"));
+    }
+    assert_eq!(notices, 1);
+    discord.assert_quiet().await;
+}
+
+#[tokio::test]
+async fn a_full_queue_says_busy_and_rolls_go_on() {
+    // Each can have ten in the queue, which has a hundred places.
+    for (users, each, words) in [(1, 12, "busy with your earlier"), (15, 8, "The bot is busy. ")] {
+        let mut discord = connected().await;
+        for number in 0..users * each {
+            discord.say(
+                &format!("!odds {HEAVY}"),
+                json!({"author": user(&format!("6{}", number % users), false)}),
+            );
+        }
+        while !discord.next_call().await.content().contains(words) {}
+        discord.say("!r 42", json!({}));
+        while !discord.next_call().await.content().contains("**42**") {}
+    }
+}

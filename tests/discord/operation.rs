@@ -1,0 +1,109 @@
+//! Shards, health, metrics and the log.
+
+use serde_json::{Value, json};
+use tokio::io::{AsyncBufReadExt, BufReader};
+
+use crate::stand_in::{BOT, Discord, Order, PLAYER, Seat, Setup, until};
+
+/// In a server of the second shard, if there are two.
+const FAR: Seat = Seat { server: Some("4194304"), channel: "36", ..PLAYER };
+
+impl Discord {
+    async fn until_shards(&self, count: usize) -> Vec<[u64; 2]> {
+        let shards = || {
+            self.server.gateway.identifies.lock().unwrap().iter().map(|(_, shard)| *shard).collect::<Vec<_>>()
+        };
+        until("the shards", || Some(shards()).filter(|shards| shards.len() == count)).await
+    }
+
+    async fn get(&self, path: &str) -> (u16, String) {
+        let line: Value = serde_json::from_str(&self.bot.logged("/health").await).unwrap();
+        let client = reqwest::Client::builder().no_proxy().build().unwrap();
+        let response =
+            client.get(format!("http://{}{path}", line["address"].as_str().unwrap())).send().await.unwrap();
+        (response.status().as_u16(), response.text().await.unwrap())
+    }
+
+    /// Some changes show a moment after their cause.
+    async fn until_served(&self, path: &str, words: &str) -> u16 {
+        for _ in 0..6_000 {
+            match self.get(path).await {
+                (status, body) if body.contains(words) => return status,
+                _ => tokio::time::sleep(std::time::Duration::from_millis(10)).await,
+            }
+        }
+        panic!("{path} never has {words}: {:?}", self.get(path).await)
+    }
+}
+
+/// `.ci/with-postgres` runs it on PostgreSQL.
+#[tokio::test]
+async fn two_processes_with_a_shard_each_share_what_is_saved() {
+    let first = &[("TEOSEL_SHARD_COUNT", "2"), ("TEOSEL_SHARDS", "0")];
+    let (mut discord, _) = Discord::ready(Setup { settings: first, ..Setup::default() }).await;
+    let _second = discord.launch(&[("TEOSEL_SHARD_COUNT", "2"), ("TEOSEL_SHARDS", "1/2")]);
+    assert_eq!(discord.until_shards(2).await, [[0, 2], [1, 2]]);
+    discord.ask("!save smite = 2d1+40").await.says("**Saved.**");
+    discord.at(FAR).ask("!r smite").await.says("**42**");
+    discord.ask("!save smite = 7").await.says("It was `smite = 2d1+40`");
+    discord.at(PLAYER).ask("!r smite").await.says("**7**");
+    discord.bot.process.kill().await.unwrap();
+    discord.at(FAR).ask_slash("roll", json!({"text": "smite + 1"})).await.says("**8**");
+}
+
+#[tokio::test]
+async fn by_default_it_takes_the_shards_that_discord_advises() {
+    let (mut discord, _) = Discord::ready(Setup { advised_shards: 2, ..Setup::default() }).await;
+    assert_eq!(discord.until_shards(2).await, [[0, 2], [1, 2]]);
+    discord.at(FAR).ask("!r 2d1").await.says("**2**");
+}
+
+#[tokio::test]
+async fn it_prints_its_invite_link_and_listens_only_if_asked() {
+    let (mut discord, _) = Discord::ready(Setup::default()).await;
+    let line = BufReader::new(discord.bot.process.stdout.take().unwrap())
+        .lines()
+        .next_line()
+        .await
+        .unwrap()
+        .unwrap();
+    assert!(
+        line.ends_with(&format!("?client_id={BOT}&scope=bot+applications.commands&permissions=274878024704")),
+        "{line}"
+    );
+    assert!(!discord.log().await.contains("/health"));
+}
+
+#[tokio::test]
+async fn health_metrics_and_the_log_tell_what_happens_and_not_what_was_typed() {
+    let settings =
+        &[("TEOSEL_LISTEN", "127.0.0.1:0"), ("TEOSEL_LOG", "debug"), ("TEOSEL_LOG_FORMAT", "json")];
+    let (mut discord, _) = Discord::ready(Setup { settings, ..Setup::default() }).await;
+    assert_eq!(discord.until_served("/health", r#""gateway":true"#).await, 200);
+    discord.ask("!r 1d6 hush").await;
+    discord.ask_slash("roll", json!({"text": "hush("})).await;
+    for metric in [
+        "teosel_requests_total{command=\"roll\",outcome=\"answered\"} 1\n",
+        "teosel_requests_total{command=\"roll\",outcome=\"refused\"} 1\n",
+        "teosel_request_seconds_count{command=\"roll\"} 2\n",
+        "teosel_identifies_total 1\n",
+        "teosel_store_up 1\n",
+    ] {
+        discord.until_served("/metrics", metric).await;
+    }
+    discord.database.execute("ALTER TABLE channels RENAME TO away");
+    assert_eq!(discord.until_served("/health", r#""store":false"#).await, 503);
+    discord.database.execute("ALTER TABLE away RENAME TO channels");
+    // The second time, it has to wait before it connects again.
+    let end_session = || discord.server.gateway.end(Order::Send(json!({"op": 9, "d": false}).to_string()));
+    end_session();
+    discord.until_shards(2).await;
+    end_session();
+    assert_eq!(discord.until_served("/health", r#""gateway":false"#).await, 503);
+    let log = discord.log().await;
+    assert!(
+        log.lines().all(|line| serde_json::from_str::<Value>(line).is_ok())
+            && log.contains(r#""command":"roll""#)
+    );
+    assert!(!log.contains("hush") && !log.contains("secret"), "{log}");
+}

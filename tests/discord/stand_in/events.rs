@@ -1,0 +1,135 @@
+//! What users do, as gateway events.
+
+use std::sync::atomic::Ordering;
+
+use serde_json::{Value, json};
+
+use super::{BOT, Discord, MANAGERS};
+
+/// Who sends the next events, and from where.
+#[derive(Clone, Copy)]
+pub struct Seat {
+    pub user: &'static str,
+    pub server: Option<&'static str>,
+    pub channel: &'static str,
+    pub manages: bool,
+}
+
+pub const PLAYER: Seat = Seat { user: "50", server: Some("20"), channel: "30", manages: false };
+/// A channel where the bot may not attach files.
+pub const NO_FILES: &str = "33";
+
+impl Discord {
+    /// An attachment with these bytes.
+    pub fn upload(&self, bytes: &[u8]) -> Value {
+        bytes.clone_into(&mut self.server.upload.lock().unwrap());
+        let url = format!("http://{}/attachments/file", self.server.address);
+        json!({"id": "70", "filename": "file.json", "size": 1, "url": url, "proxy_url": url})
+    }
+
+    fn member(&self) -> Value {
+        let Seat { user: id, manages, .. } = self.seat;
+        let (roles, permissions) = if manages { (json!([MANAGERS]), "32") } else { (json!([]), "0") };
+        let member = json!({"user": user(id, false), "roles": roles, "permissions": permissions, "joined_at": "2026-01-01T00:00:00Z", "deaf": false, "mute": false, "flags": 0});
+        self.seat.server.map(|_| member).into()
+    }
+
+    /// A message in a server's channel, with `changes` made to it. Gives its id.
+    pub fn say(&self, content: &str, changes: Value) -> String {
+        let id = self.next_id.fetch_add(1, Ordering::Relaxed).to_string();
+        let mut event = message(&id, content);
+        (event["channel_id"], event["guild_id"]) = (json!(self.seat.channel), json!(self.seat.server));
+        (event["author"], event["member"]) = (user(self.seat.user, false), self.member());
+        event.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
+        self.server.gateway.dispatch("MESSAGE_CREATE", &event);
+        id
+    }
+
+    pub fn edit(&self, id: &str, content: &str) {
+        self.server.gateway.dispatch("MESSAGE_UPDATE", &message(id, content));
+    }
+
+    /// Gives the interaction's token.
+    pub fn slash(&self, name: &str, options: Value) -> String {
+        self.interact(2, name, options)
+    }
+
+    /// Asks for choices for a half-typed option.
+    pub fn typing(&self, name: &str, option: Value) -> String {
+        self.interact(4, name, option)
+    }
+
+    fn interact(&self, kind: u8, name: &str, options: Value) -> String {
+        let option = |(name, value): (&String, &Value)| {
+            let (kind_of_value, value) = match value {
+                Value::Object(file) => (11, &file["id"]),
+                Value::String(_) if ["player", "gm"].contains(&&**name) => (6, value),
+                Value::String(_) => (3, value),
+                Value::Bool(_) => (5, value),
+                _ => (4, value),
+            };
+            let mut option = json!({"name": name, "value": value, "type": kind_of_value});
+            if kind == 4 {
+                option["focused"] = json!(true);
+            }
+            option
+        };
+        let files = options.get("file").map_or(json!({}), |file| json!({"70": file}));
+        let options: Vec<Value> = options.as_object().unwrap().iter().map(option).collect();
+        self.send_interaction(
+            kind,
+            json!({"id": "60", "name": name, "type": 1, "options": options, "resolved": {"attachments": files}}),
+            Value::Null,
+        )
+    }
+
+    /// Clicks the button with this label on a message that the bot sent.
+    pub fn click(&self, sent: &Value, label: &str) -> String {
+        let rows = sent["components"].as_array().unwrap();
+        let button = rows
+            .iter()
+            .flat_map(|row| row["components"].as_array().unwrap())
+            .find(|button| button["label"] == label);
+        self.use_component(sent, json!({"custom_id": button.expect(label)["custom_id"], "component_type": 2}))
+    }
+
+    /// Picks from the list on a message that the bot sent.
+    pub fn pick(&self, sent: &Value, values: &[&Value]) -> String {
+        let id = &sent["components"][0]["components"][0]["custom_id"];
+        self.use_component(sent, json!({"custom_id": id, "component_type": 3, "values": values}))
+    }
+
+    fn use_component(&self, sent: &Value, data: Value) -> String {
+        let mut clicked = message("99", "");
+        (clicked["components"], clicked["flags"]) = (sent["components"].clone(), sent["flags"].clone());
+        self.send_interaction(3, data, clicked)
+    }
+
+    fn send_interaction(&self, kind: u8, data: Value, message: Value) -> String {
+        let id = self.next_id.fetch_add(1, Ordering::Relaxed).to_string();
+        let token = format!("secret-interaction-{id}");
+        let permissions = if self.seat.channel == NO_FILES { "274877991936" } else { "274878024704" };
+        let mut event = json!({
+            "id": id, "application_id": BOT, "type": kind, "token": token, "version": 1, "channel_id": self.seat.channel, "locale": "en-GB",
+            "user": user(self.seat.user, false), "entitlements": [], "attachment_size_limit": 10_485_760, "app_permissions": permissions,
+            "data": data, "message": message,
+        });
+        if let Some(server) = self.seat.server {
+            (event["guild_id"], event["member"]) = (json!(server), self.member());
+        }
+        self.server.gateway.dispatch("INTERACTION_CREATE", &event);
+        token
+    }
+}
+
+pub fn user(id: &str, is_bot: bool) -> Value {
+    json!({"id": id, "username": format!("user{id}"), "discriminator": "0", "avatar": null, "bot": is_bot})
+}
+
+pub fn message(id: &str, content: &str) -> Value {
+    json!({
+        "id": id, "channel_id": "30", "guild_id": "20", "author": user("50", false), "content": content, "type": 0,
+        "timestamp": "2026-01-01T00:00:00Z", "edited_timestamp": null, "tts": false, "pinned": false,
+        "mention_everyone": false, "mentions": [], "mention_roles": [], "attachments": [], "embeds": [],
+    })
+}

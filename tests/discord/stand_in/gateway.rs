@@ -1,0 +1,134 @@
+//! The gateway: a session for each shard, which keeps its events for a resume.
+
+use std::collections::{HashMap, VecDeque};
+use std::sync::{Arc, Mutex};
+use std::time::Instant;
+
+use axum::extract::ws::{CloseFrame, Message as Frame, WebSocket};
+use serde_json::{Value, json};
+use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
+
+use super::events::user;
+use super::{BOT, Server};
+
+const MESSAGE_CONTENT: u64 = 1 << 15;
+const KEPT_EVENTS: usize = 100;
+
+#[derive(Default)]
+pub struct Gateway {
+    sessions: Mutex<HashMap<u64, Session>>,
+    /// When each came, with its shard and their count.
+    pub identifies: Mutex<Vec<(Instant, [u64; 2])>>,
+}
+
+struct Session {
+    shard_count: u64,
+    sequence: u64,
+    past: VecDeque<(u64, String)>,
+    /// `None` while it is disconnected.
+    socket: Option<UnboundedSender<Order>>,
+}
+
+/// What a socket is told to do next.
+pub enum Order {
+    Send(String),
+    Close(u16),
+    /// With no word of it.
+    Cut,
+}
+
+impl Session {
+    fn dispatch(&mut self, name: &str, data: &Value) {
+        self.sequence += 1;
+        let frame = format!(r#"{{"op":0,"s":{},"t":"{name}","d":{data}}}"#, self.sequence);
+        self.past.drain(..self.past.len().saturating_sub(KEPT_EVENTS));
+        self.past.push_back((self.sequence, frame.clone()));
+        self.socket.iter().for_each(|socket| _ = socket.send(Order::Send(frame.clone())));
+    }
+}
+
+impl Gateway {
+    /// To the shard that has its server.
+    pub fn dispatch(&self, name: &str, data: &Value) {
+        let server: u64 = data["guild_id"].as_str().map_or(0, |id| id.parse().unwrap());
+        let mut sessions = self.sessions.lock().unwrap();
+        let found =
+            sessions.iter_mut().find(|(shard, session)| (server >> 22) % session.shard_count == **shard);
+        found.expect("no shard has this server").1.dispatch(name, data);
+    }
+
+    /// The last that shard 0 hears until it connects again.
+    pub fn end(&self, order: Order) {
+        let socket = self.sessions.lock().unwrap().get_mut(&0).unwrap().socket.take();
+        socket.expect("it is not connected").send(order).unwrap();
+    }
+
+    /// What to tell a socket for what it sent.
+    fn answer(&self, server: &Server, payload: &Value, socket: &UnboundedSender<Order>) {
+        let (data, mut sessions) = (&payload["d"], self.sessions.lock().unwrap());
+        match payload["op"].as_u64().unwrap() {
+            2 => {
+                let [shard, shard_count] = serde_json::from_value(data["shard"].clone()).unwrap();
+                let wants_content = data["intents"].as_u64().unwrap() & MESSAGE_CONTENT != 0;
+                let refusal = server
+                    .setup
+                    .refuses_with
+                    .or((server.setup.without_message_content && wants_content).then_some(4014));
+                if let Some(code) = refusal {
+                    _ = socket.send(Order::Close(code));
+                } else {
+                    let mut session = Session {
+                        shard_count,
+                        sequence: 0,
+                        past: VecDeque::new(),
+                        socket: Some(socket.clone()),
+                    };
+                    session.dispatch("READY", &json!({
+                        "v": 10, "user": user(BOT, true), "guilds": [], "session_id": shard.to_string(), "shard": data["shard"],
+                        "resume_gateway_url": format!("ws://{}", server.address), "application": {"id": BOT, "flags": 0},
+                    }));
+                    sessions.insert(shard, session);
+                }
+                self.identifies.lock().unwrap().push((Instant::now(), [shard, shard_count]));
+            }
+            6 => {
+                let session =
+                    sessions.get_mut(&data["session_id"].as_str().unwrap().parse().unwrap()).unwrap();
+                // One more than was missed, since Discord may repeat an event.
+                let missed = session
+                    .past
+                    .iter()
+                    .filter(|(sequence, _)| *sequence > 1 && Some(*sequence) >= data["seq"].as_u64());
+                missed.for_each(|(_, frame)| _ = socket.send(Order::Send(frame.clone())));
+                session.socket = Some(socket.clone());
+                session.dispatch("RESUMED", &json!({}));
+            }
+            _ => _ = socket.send(Order::Send(json!({"op": 11}).to_string())),
+        }
+    }
+}
+
+pub async fn serve(server: Arc<Server>, mut socket: WebSocket) {
+    let (sender, mut orders) = unbounded_channel();
+    _ = sender.send(Order::Send(json!({"op": 10, "d": {"heartbeat_interval": 40_000}}).to_string()));
+    loop {
+        let frame = tokio::select! {
+            order = orders.recv() => match order {
+                Some(Order::Send(text)) => Frame::text(text),
+                Some(Order::Close(code)) => Frame::Close(Some(CloseFrame { code, reason: "as the test asks".into() })),
+                Some(Order::Cut) | None => return,
+            },
+            frame = socket.recv() => match frame {
+                Some(Ok(Frame::Text(text))) => {
+                    server.gateway.answer(&server, &serde_json::from_str(&text).unwrap(), &sender);
+                    continue;
+                }
+                Some(Ok(_)) => continue,
+                _ => return,
+            },
+        };
+        if socket.send(frame).await.is_err() {
+            return;
+        }
+    }
+}

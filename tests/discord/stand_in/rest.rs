@@ -1,0 +1,175 @@
+//! The REST API, and the faults that a test can give it.
+
+use std::collections::{HashSet, VecDeque};
+use std::sync::{Arc, Mutex};
+use std::time::Instant;
+
+use axum::Json;
+use axum::body::to_bytes;
+use axum::extract::{FromRequest, Multipart, Request, State};
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Response};
+use serde_json::{Value, json};
+use tokio::sync::oneshot;
+
+use super::events::{NO_FILES, message, user};
+use super::{BOT, MANAGERS, NO_ACCESS, NO_HISTORY, OWNER, Server, TOKEN, UNREACHABLE, limits};
+
+/// A request that the bot made.
+#[derive(Debug)]
+pub struct Call {
+    /// The method and the path under `/api/v10`.
+    pub route: String,
+    pub body: Value,
+    pub files: Vec<Vec<u8>>,
+    pub breach: Option<String>,
+    /// Whether users saw something new for it.
+    pub is_posted: bool,
+    pub at: Instant,
+}
+
+/// What befalls the next call.
+pub enum Fault {
+    Fails(StatusCode),
+    /// It is posted, but the bot is told that it failed.
+    LandsAndFails(StatusCode),
+    /// It is posted, and the bot hears nothing until the sender is dropped.
+    Stalls(oneshot::Receiver<()>),
+    /// A 429, for this many seconds.
+    Limited(&'static str),
+}
+
+#[derive(Default)]
+pub struct Rest {
+    pub faults: Mutex<VecDeque<Fault>>,
+    /// The tokens of the interactions that have had their one callback, and the nonces of messages.
+    seen: Mutex<HashSet<String>>,
+}
+
+fn refuse(status: StatusCode, code: u32) -> Response {
+    (status, Json(json!({"code": code, "message": "refused"}))).into_response()
+}
+
+pub async fn serve(State(server): State<Arc<Server>>, request: Request) -> Response {
+    let route = format!("{} {}", request.method(), request.uri().path().trim_start_matches("/api/v10"));
+    if route == "GET /attachments/file" {
+        return server.upload.lock().unwrap().clone().into_response();
+    }
+    if request.headers().get("authorization").is_none_or(|given| *given != format!("Bot {TOKEN}")) {
+        return refuse(StatusCode::UNAUTHORIZED, 0);
+    }
+    let (body, files) = read_body(request).await;
+    if let Some(found) = look_up(&server, &route, &body) {
+        return found;
+    }
+    let fault = server.rest.faults.lock().unwrap().pop_front();
+    let (verdict, is_posted, response) = match fault {
+        Some(Fault::Fails(status)) => (Ok(()), false, refuse(status, 0)),
+        Some(Fault::Limited(seconds)) => (
+            Ok(()),
+            false,
+            ([("retry-after", seconds)], refuse(StatusCode::TOO_MANY_REQUESTS, 0)).into_response(),
+        ),
+        _ => server.rest.take(&route, &body, &files),
+    };
+    let response = if verdict.is_ok() { response } else { refuse(StatusCode::BAD_REQUEST, 50_035) };
+    _ = server.calls.send(Call { route, body, files, breach: verdict.err(), is_posted, at: Instant::now() });
+    match fault {
+        Some(Fault::LandsAndFails(status)) => refuse(status, 0),
+        Some(Fault::Stalls(until)) => {
+            _ = until.await;
+            response
+        }
+        _ => response,
+    }
+}
+
+/// The answer to a call that posts nothing.
+fn look_up(server: &Server, route: &str, body: &Value) -> Option<Response> {
+    let answer = if route.starts_with("GET /gateway") {
+        if server.setup.without_gateway {
+            return Some(refuse(StatusCode::INTERNAL_SERVER_ERROR, 0));
+        }
+        let limit = json!({"total": 1_000, "remaining": 1_000 - server.setup.sessions_used, "reset_after": 3_600_000, "max_concurrency": 1});
+        json!({"url": format!("ws://{}", server.address), "shards": server.setup.advised_shards.max(1), "session_start_limit": limit})
+    } else if let Some(id) = route.strip_prefix("GET /guilds/") {
+        json!({"owner_id": OWNER, "roles": [{"id": id, "permissions": "0"}, {"id": MANAGERS, "permissions": "32"}]})
+    } else {
+        let id = body["recipient_id"].as_str().filter(|_| route == "POST /users/@me/channels")?;
+        json!({"id": format!("900{id}"), "type": 1, "recipients": [user(id, false)]})
+    };
+    Some(Json(answer).into_response())
+}
+
+impl Rest {
+    /// Whether it keeps Discord's rules, whether it is posted, and the response.
+    fn take(&self, route: &str, body: &Value, files: &[Vec<u8>]) -> (Result<(), String>, bool, Response) {
+        let mut seen = self.seen.lock().unwrap();
+        let posted = || Json(message("99", "")).into_response();
+        match route.split('/').collect::<Vec<_>>()[..] {
+            ["PUT ", "applications", BOT, "commands"] => {
+                (limits::commands(body), true, Json(json!([])).into_response())
+            }
+            ["POST ", "channels", channel, "messages"] => {
+                let refusal = match channel {
+                    NO_HISTORY if !body["message_reference"].is_null() => {
+                        Some(refuse(StatusCode::BAD_REQUEST, 160_002))
+                    }
+                    _ if channel.strip_prefix("900") == Some(UNREACHABLE) => {
+                        Some(refuse(StatusCode::FORBIDDEN, 50_007))
+                    }
+                    _ if channel == NO_ACCESS || channel == NO_FILES && !files.is_empty() => {
+                        Some(refuse(StatusCode::FORBIDDEN, 50_013))
+                    }
+                    _ => None,
+                };
+                let is_posted = refusal.is_none() && seen.insert(body["nonce"].to_string());
+                (
+                    limits::message(body, files).and(limits::nonce(body)),
+                    is_posted,
+                    refusal.unwrap_or_else(posted),
+                )
+            }
+            ["POST ", "interactions", _, token, "callback"] => {
+                let verdict = match body["type"].as_u64() {
+                    Some(5 | 6) => Ok(()),
+                    Some(8) => limits::choices(&body["data"]),
+                    _ => limits::message(&body["data"], files),
+                };
+                if !seen.insert(token.to_owned()) {
+                    (verdict, false, refuse(StatusCode::BAD_REQUEST, 40_060))
+                } else if body["data"]["content"].as_str().is_some_and(|content| content.contains("too late"))
+                {
+                    (verdict, false, refuse(StatusCode::NOT_FOUND, 10_062))
+                } else {
+                    (verdict, true, StatusCode::NO_CONTENT.into_response())
+                }
+            }
+            ["PATCH ", "webhooks", BOT, token, "messages", "@original"]
+            | ["POST ", "webhooks", BOT, token]
+                if seen.contains(token) =>
+            {
+                (limits::message(body, files), true, posted())
+            }
+            _ => {
+                (Err("Discord would not take this call".to_owned()), false, refuse(StatusCode::NOT_FOUND, 0))
+            }
+        }
+    }
+}
+
+async fn read_body(request: Request) -> (Value, Vec<Vec<u8>>) {
+    if !request.headers().get("content-type").is_some_and(|kind| kind.as_bytes().starts_with(b"multipart")) {
+        let bytes = to_bytes(request.into_body(), usize::MAX).await.unwrap();
+        return (serde_json::from_slice(&bytes).unwrap_or_default(), Vec::new());
+    }
+    let mut form = Multipart::from_request(request, &()).await.unwrap();
+    let (mut body, mut files) = (Value::Null, Vec::new());
+    while let Some(field) = form.next_field().await.unwrap() {
+        match field.name() {
+            Some("payload_json") => body = serde_json::from_slice(&field.bytes().await.unwrap()).unwrap(),
+            _ => files.push(field.bytes().await.unwrap().to_vec()),
+        }
+    }
+    (body, files)
+}
