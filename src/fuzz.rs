@@ -48,19 +48,17 @@ pub fn run(target: &str, bytes: &[u8]) {
 
 /// A printed roll is read as the same roll, and a refusal has a place in the text.
 fn parse(text: &str) {
-    let library = Library::built_in();
-    match parse_message(text, &library.sight(), None) {
-        Ok(message) if message.definitions.is_empty() && message.sweep.is_none() => {
-            // Text alone in quotes would be read as a roll in quotes.
-            for roll in message.rolls.iter().filter(|roll| !matches!(*roll.expr.kind, ExprKind::Text(_))) {
-                let printed = roll.to_string();
-                if let Ok(again) = parse_message(&printed, &library.sight(), None) {
-                    assert!(again.rolls.iter().map(ToString::to_string).eq([printed.clone()]), "{printed}");
-                }
-            }
+    let program = match compile(text, Library::built_in()) {
+        Ok(program) if program.definitions.is_empty() && program.sweep.is_none() => program,
+        Ok(_) => return,
+        Err(fault) => return assert!(fault.span().is_some_and(|span| text.get(span.range()).is_some()), "{fault:?}"),
+    };
+    // Text alone in quotes would be read as a roll in quotes.
+    for roll in program.rolls.iter().filter(|roll| !matches!(*roll.typed.expr.kind, ExprKind::Text(_))) {
+        let printed = roll.typed.to_string();
+        if let Ok(again) = parse_message(&printed, &program.library.sight(), None) {
+            assert!(again.rolls.iter().map(ToString::to_string).eq([printed.clone()]), "{printed}");
         }
-        Ok(_) => {}
-        Err(fault) => assert!(fault.span().is_some_and(|span| text.get(span.range()).is_some()), "{fault:?}"),
     }
 }
 
