@@ -43,7 +43,7 @@ impl Table {
         let setup = Setup {
             program: Some(program),
             with_limiter: true,
-            settings: &[("TEOSEL_USER_LIMIT", "")],
+            settings: &[("TEOSEL_USER_LIMIT", ""), ("TEOSEL_CALL_LIMIT", "100000")],
             ..Setup::default()
         };
         let ids = (0..PLAYERS).map(|number| &*(100_000 + number).to_string().leak()).collect();

@@ -5,8 +5,6 @@ metadata:
   name: teosel
 spec:
   clusterIP: None
-  # So that a pod can be scraped while it is unwell.
-  publishNotReadyAddresses: true
   selector:
     app.kubernetes.io/name: teosel
   ports:
@@ -21,8 +19,9 @@ spec:
   serviceName: teosel
   # Change the 4 in TEOSEL_SHARDS with it.
   replicas: 4
-  # Discord takes one new session in five seconds, so pods start one after another.
+  # Discord takes one new session in five seconds, so each pod gets time for its shards before the next starts.
   podManagementPolicy: OrderedReady
+  minReadySeconds: 25
   selector:
     matchLabels:
       app.kubernetes.io/name: teosel
@@ -57,20 +56,17 @@ spec:
                   fieldPath: metadata.labels['apps.kubernetes.io/pod-index']
             - {name: TEOSEL_SHARD_COUNT, value: "16"}
             - {name: TEOSEL_SHARDS, value: $(POD_INDEX)/4}
+            # Its share of the bot's 50.
+            - {name: TEOSEL_CALL_LIMIT, value: "12"}
             - {name: TEOSEL_LISTEN, value: "0.0.0.0:9090"}
             - {name: TEOSEL_LOG_FORMAT, value: json}
           ports:
             - name: monitor
               containerPort: 9090
-          readinessProbe:
-            httpGet: {path: /health, port: monitor}
-            periodSeconds: 5
-            timeoutSeconds: 3
-          # Not /health: a restart mends neither Discord nor the store, and uses up sessions.
+          # /health is for alerts. As a probe it would restart pods, or hold back their start, while the store is down.
           livenessProbe:
-            httpGet: {path: /metrics, port: monitor}
+            tcpSocket: {port: monitor}
             periodSeconds: 20
-            timeoutSeconds: 10
           # A migration runs before it listens, and may take long.
           startupProbe:
             tcpSocket: {port: monitor}

@@ -51,7 +51,9 @@ fn parse(text: &str) {
     let program = match compile(text, Library::built_in()) {
         Ok(program) if program.definitions.is_empty() && program.sweep.is_none() => program,
         Ok(_) => return,
-        Err(fault) => return assert!(fault.span().is_some_and(|span| text.get(span.range()).is_some()), "{fault:?}"),
+        Err(fault) => {
+            return assert!(fault.span().is_some_and(|span| text.get(span.range()).is_some()), "{fault:?}");
+        }
     };
     // Text alone in quotes would be read as a roll in quotes.
     for roll in program.rolls.iter().filter(|roll| !matches!(*roll.typed.expr.kind, ExprKind::Text(_))) {

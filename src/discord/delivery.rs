@@ -8,6 +8,7 @@ use serenity::all::{
 };
 use tokio::time::timeout;
 
+use super::lanes::Lane;
 use super::outgoing::Outgoing;
 use super::rest::{Repeat, Rest, code, describe};
 use crate::commands::Audience;
@@ -133,7 +134,7 @@ impl<'a> Pending<'a> {
             (true, true) if outgoing.is_refusal => self.follow_up(rest, &outgoing).await?,
             (true, _) => {
                 let edit = || outgoing.clone().edit().execute(http_for(&outgoing, rest), self.token);
-                rest.send(Repeat::Harmless, edit).await.map(drop)?
+                rest.send(Lane::Interaction, Repeat::Harmless, edit).await.map(drop)?
             }
         }
         Ok(is_whole)
@@ -146,7 +147,7 @@ impl<'a> Pending<'a> {
     /// A follow-up can have no nonce.
     async fn follow_up(&self, rest: &Rest, outgoing: &Outgoing) -> Result<(), Error> {
         let call = || outgoing.clone().follow_up().execute(&*rest.http, (None, self.token));
-        rest.send(Repeat::PostsTwice, call).await.map(drop)
+        rest.send(Lane::Interaction, Repeat::PostsTwice, call).await.map(drop)
     }
 }
 
@@ -169,7 +170,7 @@ async fn whisper(rest: &Rest, event: u64, roller: Option<UserId>, outgoing: Outg
 
 /// Says whether it arrived.
 async fn send_directly(rest: &Rest, user: UserId, outgoing: &Outgoing, nonce: String) -> bool {
-    let sent = match rest.send(Repeat::Harmless, || user.create_dm_channel(&*rest.http)).await {
+    let sent = match rest.send(Lane::Other, Repeat::Harmless, || user.create_dm_channel(&*rest.http)).await {
         Ok(channel) => post(rest, channel.id, outgoing, None, nonce).await,
         Err(error) => Err(error),
     };
@@ -188,7 +189,7 @@ async fn post(
     let call = || {
         channel.send_message(http_for(outgoing, rest), outgoing.clone().message(replying_to, nonce.clone()))
     };
-    rest.send(Repeat::Harmless, call).await.map(drop)
+    rest.send(Lane::Channel(channel), Repeat::Harmless, call).await.map(drop)
 }
 
 fn http_for<'a>(outgoing: &Outgoing, rest: &'a Rest) -> &'a Http {

@@ -14,13 +14,14 @@ use tokio::sync::{Mutex, watch};
 use tokio::time::sleep;
 
 use super::handler::Handler;
+use super::lanes::Lane;
 use super::rest::{Repeat, describe};
 use super::settings::Shards;
 use super::tap::Sign;
 
 const BAD_TOKEN: &str =
     "Discord refused DISCORD_TOKEN. Copy the token anew from the Bot page of the Developer Portal.";
-/// Discord's least between two new sessions, and what keeps a whole day of them under its 1,000.
+/// Discord's least between two new sessions, and what keeps a day of them under its 1,000.
 const SHORTEST_REST: Duration = Duration::from_secs(5);
 const LONGEST_REST: Duration = Duration::from_secs(120);
 const REMEMBERED: Duration = Duration::from_secs(2 * 3_600);
@@ -38,12 +39,12 @@ impl Gateway {
         signs: &mut Receiver<Sign>,
     ) -> String {
         let rest = &handler.rest;
-        let advice = match rest.send(Repeat::Harmless, || rest.http.get_bot_gateway()).await {
+        let advice = match rest.send(Lane::Other, Repeat::Harmless, || rest.http.get_bot_gateway()).await {
             Ok(advice) => advice,
             Err(error) => return explain(&error),
         };
         let shards = shards.unwrap_or(Shards { own: 0..advice.shards.max(1), count: advice.shards.max(1) });
-        if let Some(wait) = wait_before_start(&advice.session_start_limit, shards.own.len() as u64) {
+        if let Some(wait) = wait_for_sessions(&advice.session_start_limit, shards.own.len() as u64) {
             let (left, seconds) = (advice.session_start_limit.remaining, wait.as_secs());
             tracing::warn!(
                 left,
@@ -116,19 +117,31 @@ async fn supervise(
     loop {
         match signs.recv().await {
             Some(Sign::Identifying) => identifies.push_back(Instant::now()),
+            Some(Sign::Unreachable) => {
+                tracing::warn!("Discord's gateway cannot be reached, so trying again");
+                continue;
+            }
             Some(Sign::Fatal(reason)) => return reason,
             None => return std::future::pending().await,
         }
         handler.metrics.identifies.inc();
         identifies.retain(|at| at.elapsed() < REMEMBERED);
         let restarts = (identifies.len() - 1) / shards;
-        if restarts > 0 {
-            let rest = (SHORTEST_REST * 2_u32.pow(restarts.min(8) as u32)).min(LONGEST_REST);
+        if restarts == 0 {
+            continue;
+        }
+        // One new session for each shard is routine.
+        let doubled =
+            (restarts > 1).then(|| (SHORTEST_REST * 2_u32.pow(restarts.min(8) as u32 - 1)).min(LONGEST_REST));
+        let advice = handler.rest.http.get_bot_gateway().await.ok();
+        if let Some(rest) =
+            doubled.max(advice.and_then(|advice| wait_for_sessions(&advice.session_start_limit, 1)))
+        {
             tracing::warn!(
                 seconds = rest.as_secs(),
-                "a shard needed a new session, so the next connection has to wait"
+                "new sessions keep being needed, so the next connection has to wait"
             );
-            // serenity takes this lock to open any connection.
+            // serenity takes this lock to open any connection, a resume's too.
             let url = url.clone();
             tokio::spawn(async move {
                 let _held = url.lock().await;
@@ -139,8 +152,8 @@ async fn supervise(
 }
 
 /// Once half of the day's sessions are gone, spreads the rest over what is left of it. Discord keeps the count, so
-/// this holds however a crashing bot is restarted.
-fn wait_before_start(limit: &SessionStartLimit, shards: u64) -> Option<Duration> {
+/// this holds for any number of processes, however they are restarted.
+fn wait_for_sessions(limit: &SessionStartLimit, shards: u64) -> Option<Duration> {
     let starts_left = (limit.remaining / shards).clamp(1, u32::MAX.into());
     (limit.remaining < limit.total / 2).then(|| Duration::from_millis(limit.reset_after) / starts_left as u32)
 }

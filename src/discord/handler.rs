@@ -16,6 +16,7 @@ use super::asker::Asker;
 use super::delivery::{Destination, Pending};
 use super::engine::Engine;
 use super::gate::{Barred, Gate};
+use super::lanes::Lane;
 use super::monitor::Metrics;
 use super::outgoing::Outgoing;
 use super::rest::{Repeat, Rest, describe};
@@ -39,8 +40,8 @@ pub(super) struct Handler {
     pub metrics: Metrics,
     own_id: OnceLock<UserId>,
     has_registered: AtomicBool,
-    /// Each event in hand has a receiver.
-    events: watch::Sender<()>,
+    /// Whether it is stopping. Each event in hand has a receiver.
+    stopping: watch::Sender<bool>,
 }
 
 #[async_trait]
@@ -60,7 +61,7 @@ impl EventHandler for Handler {
         // Of several processes, only one has this shard.
         if shard == 0 && !self.has_registered.swap(true, Ordering::Relaxed) {
             let register = || Command::set_global_commands(&*self.rest.http, slash::definitions());
-            if let Err(error) = self.rest.send(Repeat::Harmless, register).await {
+            if let Err(error) = self.rest.send(Lane::Other, Repeat::Harmless, register).await {
                 self.has_registered.store(false, Ordering::Relaxed);
                 tracing::error!(error = describe(&error), "could not register the slash commands");
             }
@@ -72,8 +73,8 @@ impl EventHandler for Handler {
     }
 
     async fn message(&self, _: Context, message: Message) {
-        let _in_hand = self.events.subscribe();
-        if message.author.bot || message.webhook_id.is_some() {
+        let stopping = self.stopping.subscribe();
+        if *stopping.borrow() || message.author.bot || message.webhook_id.is_some() {
             return;
         }
         let own_id = self.own_id.get().map(|id| id.get());
@@ -86,7 +87,10 @@ impl EventHandler for Handler {
     }
 
     async fn interaction_create(&self, _: Context, interaction: Interaction) {
-        let _in_hand = self.events.subscribe();
+        let stopping = self.stopping.subscribe();
+        if *stopping.borrow() {
+            return;
+        }
         match &interaction {
             Interaction::Command(command) => self.serve_slash(command).await,
             Interaction::Component(click) => self.serve_click(click).await,
@@ -107,13 +111,14 @@ impl Handler {
             metrics,
             own_id: OnceLock::new(),
             has_registered: AtomicBool::new(false),
-            events: watch::Sender::new(()),
+            stopping: watch::Sender::new(false),
         })
     }
 
-    /// Once no event is in hand.
-    pub async fn finished(&self) {
-        self.events.closed().await;
+    /// Takes no more events, since serenity may leave a shard connected, and waits for those in hand.
+    pub async fn finish(&self) {
+        self.stopping.send_replace(true);
+        self.stopping.closed().await;
     }
 
     /// In place of a request there may be the words that refuse it.

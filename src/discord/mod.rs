@@ -7,6 +7,7 @@ mod engine;
 mod gate;
 mod gateway;
 mod handler;
+mod lanes;
 pub(crate) mod markdown;
 mod monitor;
 mod outgoing;

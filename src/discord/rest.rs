@@ -9,11 +9,12 @@ use serenity::Error;
 use serenity::all::{ApplicationId, Http, HttpBuilder, HttpError, StatusCode};
 use tokio::time::{sleep, timeout};
 
+use super::lanes::{CONNECTIONS, Lane, Lanes};
 use super::settings::Settings;
 
 const TIME_OUT: Duration = Duration::from_secs(5);
 const UPLOAD_TIME_OUT: Duration = Duration::from_secs(45);
-/// The first tries fit in an interaction's three seconds, and all in the few minutes that a nonce lasts.
+/// After quick failures, the first two fit in an interaction's three seconds. All fit in the few minutes that a nonce lasts.
 const BEFORE_RETRIES: [Duration; 3] =
     [Duration::from_millis(200), Duration::from_secs(1), Duration::from_secs(3)];
 /// With its limiter off, serenity does not say how long Discord asked for.
@@ -30,6 +31,7 @@ pub(super) struct Rest {
     pub api_url: Option<Url>,
     client: Client,
     token: String,
+    lanes: Lanes,
     retries: Counter,
 }
 
@@ -44,7 +46,7 @@ pub(super) enum Repeat {
 impl Rest {
     pub fn new(settings: &Settings, retries: Counter) -> reqwest::Result<Rest> {
         let client = |time_out| {
-            let builder = Client::builder().timeout(time_out).pool_max_idle_per_host(64);
+            let builder = Client::builder().timeout(time_out).pool_max_idle_per_host(CONNECTIONS);
             settings
                 .certificates
                 .iter()
@@ -56,7 +58,15 @@ impl Rest {
             (client(TIME_OUT)?, client(UPLOAD_TIME_OUT)?, settings.api_url.clone());
         let [quick, patient] =
             [&client, &patient].map(|client| http(client, &settings.token, api_url.as_ref()));
-        Ok(Rest { http: Arc::new(quick), patient, api_url, client, token: settings.token.clone(), retries })
+        Ok(Rest {
+            http: Arc::new(quick),
+            patient,
+            api_url,
+            client,
+            token: settings.token.clone(),
+            lanes: Lanes::new(settings.calls_per_second),
+            retries,
+        })
     }
 
     /// For serenity's gateway client, which has to own one.
@@ -69,10 +79,11 @@ impl Rest {
     }
 
     /// Makes the call again after a failure that may pass. A refusal, such as a 403, is final.
-    pub async fn send<T, F>(&self, repeat: Repeat, call: impl Fn() -> F) -> Result<T, Error>
+    pub async fn send<T, F>(&self, lane: Lane, repeat: Repeat, call: impl Fn() -> F) -> Result<T, Error>
     where
         F: Future<Output = Result<T, Error>>,
     {
+        let call = || self.lanes.run(lane, call());
         let tries = async {
             for pause in BEFORE_RETRIES {
                 match call().await {
@@ -105,11 +116,12 @@ impl Rest {
                 })
             }
         };
-        self.send(Repeat::Harmless, once).await
+        self.send(Lane::Interaction, Repeat::Harmless, once).await
     }
 
     /// serenity's limiter keeps a bucket for every channel and every interaction, for ever.
     pub async fn drop_idle_buckets(&self) {
+        self.lanes.drop_idle_channels();
         for limiter in [&*self.http, &self.patient].into_iter().filter_map(|http| http.ratelimiter.as_ref()) {
             limiter.routes().write().await.retain(|_, bucket| {
                 Arc::strong_count(bucket) > 1
@@ -161,9 +173,6 @@ pub(super) fn describe(error: &Error) -> String {
         Error::Http(HttpError::Request(error)) if error.is_timeout() => "the request timed out".to_owned(),
         Error::Http(HttpError::Request(error)) if error.is_connect() => {
             "no connection could be made".to_owned()
-        }
-        Error::Http(HttpError::InvalidHeader(_)) => {
-            "DISCORD_TOKEN has characters that no token has".to_owned()
         }
         Error::Http(_) => "the request failed".to_owned(),
         Error::Gateway(error) => error.to_string(),

@@ -13,6 +13,7 @@ pub(crate) const HELP: &str = "Environment:
   TEOSEL_SHARDS       This one's, counted from 0: 3, 4-7, or 1/4 for the second of four equal parts; by default, all
   TEOSEL_LISTEN       Where to serve /health and /metrics, like 127.0.0.1:9090; by default, nowhere
   TEOSEL_USER_LIMIT   Commands for one user in 10 seconds; by default, 30
+  TEOSEL_CALL_LIMIT   Calls to Discord in a second, apart from interactions; by default, 50
   TEOSEL_LOG          error, warn, info or debug; by default, info
   TEOSEL_LOG_FORMAT   text or json; by default, text
   TEOSEL_CA_FILE      More root certificates for Discord's REST API, in PEM
@@ -28,6 +29,8 @@ pub(super) struct Settings {
     pub shards: Option<Shards>,
     pub listen: Option<SocketAddr>,
     pub user_limit: usize,
+    /// Apart from interactions.
+    pub calls_per_second: Option<u32>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -60,8 +63,11 @@ impl Settings {
             variable("TEOSEL_SHARDS", "like 3, 4-7 or 1/4, and lie within a TEOSEL_SHARD_COUNT", |own| {
                 range(own, count?)
             })?;
+        let calls = variable("TEOSEL_CALL_LIMIT", "a number above 0", above_0)?;
         Ok(Settings {
             token,
+            // A proxy does its own limiting.
+            calls_per_second: calls.or(api_url.is_none().then_some(50)),
             api_url,
             certificates: certificates.unwrap_or_default(),
             shards: count.map(|count| Shards { own: own.unwrap_or(0..count), count }),

@@ -64,7 +64,7 @@ async fn serve(settings: Settings, store: &'static Store, mut signs: Receiver<Si
             Ok(())
         }
     };
-    if timeout(FINISHING_TIME, handler.finished()).await.is_err() {
+    if timeout(FINISHING_TIME, handler.finish()).await.is_err() {
         tracing::warn!(in_hand = handler.gate.in_hand(), "some requests were left unanswered");
     }
     outcome

@@ -1,4 +1,4 @@
-//! What serenity tells only to its log: that it has begun a session, and the fatal close codes that it would
+//! What serenity tells only to its log: that it has begun a session or cannot, and the fatal close codes that it would
 //! retry for ever. The tests on the stand-in fail if its words change.
 
 use std::fmt::Debug;
@@ -14,12 +14,14 @@ use tracing_subscriber::registry::LookupSpan;
 #[derive(Clone, Copy)]
 pub(crate) enum Sign {
     Identifying,
+    Unreachable,
     Fatal(&'static str),
 }
 
 /// serenity's words, after the shard that they are about.
-const SIGNS: [(&str, Sign); 4] = [
+const SIGNS: [(&str, Sign); 5] = [
     ("] Running", Sign::Identifying),
+    ("] Err starting shard", Sign::Unreachable),
     (
         "] Sent invalid shard data",
         Sign::Fatal("Discord refused the shards (4010). Check TEOSEL_SHARD_COUNT and TEOSEL_SHARDS."),
@@ -44,8 +46,10 @@ pub(crate) fn tap<S: Subscriber + for<'a> LookupSpan<'a>>() -> (impl Layer<S>, R
     let is_about_a_shard = |event: &Metadata| {
         event.is_event()
             && *event.level() <= Level::INFO
-            && ["serenity::gateway::shard", "serenity::gateway::bridge::shard_runner"]
-                .contains(&event.target())
+            && event
+                .target()
+                .strip_prefix("serenity::gateway::")
+                .is_some_and(|part| ["shard", "bridge::shard_runner", "bridge::shard_queuer"].contains(&part))
     };
     (Tap(sender).with_filter(filter_fn(is_about_a_shard).with_max_level_hint(Level::INFO)), signs)
 }

@@ -70,8 +70,9 @@ impl Address {
         };
         let migrator = Migrator::with_migrations((1..).zip(MIGRATIONS).map(migration).collect());
         // SQLite's migrations take no lock, so another process may have just done the same.
-        if migrator.run(&pool).await.is_err() {
-            migrator.run(&pool).await?;
+        match migrator.run(&pool).await {
+            Err(_) if matches!(self, Address::File(_)) => migrator.run(&pool).await?,
+            migrated => migrated?,
         }
         Ok(pool)
     }

@@ -1,6 +1,6 @@
 //! When Discord, or the bot itself, goes wrong.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use axum::http::StatusCode;
 use serde_json::json;
@@ -10,7 +10,7 @@ use crate::stand_in::{
     BOT, Call, Discord, Fault, NO_ACCESS, NO_FILES, NO_HISTORY, Order, PLAYER, Seat, Setup, TOKEN, until,
     user,
 };
-use crate::{FRIEND, HEAVY, connected};
+use crate::{ABROAD, FRIEND, HEAVY, connected};
 
 /// No two of these come out alike.
 const ROLL: &str = "3d1000000000";
@@ -87,6 +87,31 @@ async fn a_429_is_waited_out_with_the_limiter_on_or_behind_a_proxy() {
         let tries = discord.tries(2).await;
         assert!(tries[1].at - tries[0].at >= Duration::from_secs(seconds.parse().unwrap()));
     }
+}
+
+#[tokio::test]
+async fn calls_keep_to_the_limit_and_a_stalled_channel_holds_up_no_other() {
+    let (mut discord, _) = Discord::ready(Setup { with_limiter: true, ..Setup::default() }).await;
+    let (releases, stalls): (Vec<_>, Vec<_>) = (0..4).map(|_| oneshot::channel()).unzip();
+    discord.fail(stalls.into_iter().map(Fault::Stalls));
+    let start = Instant::now();
+    (0..100).for_each(|_| _ = discord.say("!r 1", json!({})));
+    for _ in 0..4 {
+        discord.next_call().await;
+    }
+    discord.at(ABROAD).ask("!r 42").await.says("**42**");
+    drop(releases);
+    for _ in 4..100 {
+        discord.next_call().await;
+    }
+    // Fifty in a second.
+    assert!(start.elapsed() >= Duration::from_secs(2));
+}
+
+#[tokio::test]
+async fn an_unreachable_gateway_is_logged() {
+    let discord = Discord::start(Setup { with_wrong_gateway: true, ..Setup::default() }, TOKEN).await;
+    assert!(discord.bot.logged("gateway cannot be reached").await.contains("WARN"));
 }
 
 #[tokio::test]
@@ -171,13 +196,13 @@ async fn a_bad_token_a_bad_setting_or_a_fatal_close_ends_it_with_one_line() {
 async fn new_sessions_back_off() {
     let discord = connected().await;
     let identifies = &discord.server.gateway.identifies;
-    for count in [2, 3] {
+    for count in 2..=4 {
         discord.server.gateway.end(Order::Send(json!({"op": 9, "d": false}).to_string()));
         until("an identify", || (identifies.lock().unwrap().len() == count).then_some(())).await;
     }
-    let [_, (second, _), (third, _)] = identifies.lock().unwrap()[..] else { panic!() };
+    let [.., (third, _), (fourth, _)] = identifies.lock().unwrap()[..] else { panic!() };
     // serenity by itself waits five seconds.
-    assert!(third - second > Duration::from_secs(8));
+    assert!(fourth - third > Duration::from_secs(8));
 
     let spent = Discord::start(Setup { sessions_used: 990, ..Setup::default() }, TOKEN).await;
     assert!(spent.bot.logged("waiting").await.contains("seconds=360"));

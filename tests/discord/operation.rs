@@ -94,11 +94,11 @@ async fn health_metrics_and_the_log_tell_what_happens_and_not_what_was_typed() {
     discord.database.execute("ALTER TABLE channels RENAME TO away");
     assert_eq!(discord.until_served("/health", r#""store":false"#).await, 503);
     discord.database.execute("ALTER TABLE away RENAME TO channels");
-    // The second time, it has to wait before it connects again.
-    let end_session = || discord.server.gateway.end(Order::Send(json!({"op": 9, "d": false}).to_string()));
-    end_session();
-    discord.until_shards(2).await;
-    end_session();
+    // The third time, it has to wait before it connects again.
+    for sessions in 1..=3 {
+        discord.until_shards(sessions).await;
+        discord.server.gateway.end(Order::Send(json!({"op": 9, "d": false}).to_string()));
+    }
     assert_eq!(discord.until_served("/health", r#""gateway":false"#).await, 503);
     let log = discord.log().await;
     assert!(

@@ -46,6 +46,8 @@ const GIVE_UP: Duration = Duration::from_secs(120);
 pub struct Setup {
     pub without_message_content: bool,
     pub without_gateway: bool,
+    /// It names a path that serves no websocket.
+    pub with_wrong_gateway: bool,
     pub without_store: bool,
     /// Reached as Discord itself, and not as a REST proxy.
     pub with_limiter: bool,

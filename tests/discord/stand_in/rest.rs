@@ -91,7 +91,8 @@ fn look_up(server: &Server, route: &str, body: &Value) -> Option<Response> {
             return Some(refuse(StatusCode::INTERNAL_SERVER_ERROR, 0));
         }
         let limit = json!({"total": 1_000, "remaining": 1_000 - server.setup.sessions_used, "reset_after": 3_600_000, "max_concurrency": 1});
-        json!({"url": format!("ws://{}", server.address), "shards": server.setup.advised_shards.max(1), "session_start_limit": limit})
+        let path = if server.setup.with_wrong_gateway { "/nowhere" } else { "" };
+        json!({"url": format!("ws://{}{path}", server.address), "shards": server.setup.advised_shards.max(1), "session_start_limit": limit})
     } else if let Some(id) = route.strip_prefix("GET /guilds/") {
         json!({"owner_id": OWNER, "roles": [{"id": id, "permissions": "0"}, {"id": MANAGERS, "permissions": "32"}]})
     } else {

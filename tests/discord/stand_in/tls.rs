@@ -1,4 +1,5 @@
 //! A proxy on loopback that answers as `discord.com` itself, since only then is serenity's rate limiter on.
+#![allow(deprecated, reason = "it has to use ring, as the bot does: a second provider would clash")]
 
 use std::sync::Arc;
 
