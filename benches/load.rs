@@ -1,4 +1,4 @@
-//! The bot under load, against the stand-in Discord on loopback, over TLS and with serenity's rate limiter on.
+//! The bot under load, against the stand-in Discord on loopback.
 //! `benches/run load` and `benches/run memory` give it the release build. It reads memory from Linux's `/proc`.
 #![allow(clippy::unwrap_used, reason = "a benchmark may stop at the first surprise")]
 #![allow(dead_code, unused_imports, reason = "the tests use more of the stand-in than this does")]
@@ -39,10 +39,10 @@ struct Table {
 }
 
 impl Table {
-    async fn new(program: &'static str) -> Table {
+    async fn new(program: &'static str, with_limiter: bool) -> Table {
         let setup = Setup {
             program: Some(program),
-            with_limiter: true,
+            with_limiter,
             settings: &[("TEOSEL_USER_LIMIT", ""), ("TEOSEL_CALL_LIMIT", "100000")],
             ..Setup::default()
         };
@@ -124,11 +124,11 @@ impl Table {
 /// Rolls are due on a fixed schedule and timed from then, so a stall counts against all that it delays.
 async fn load(program: &'static str) {
     println!(
-        "| Users asking odds | Rolls | Lost | Median ms | 99% ms | Worst ms | Odds answered | Idle MB | Peak MB |"
+        "| REST | Users asking odds | Rolls | Lost | Median ms | 99% | 99% after 5 s | Worst | Odds answered | Idle MB | Peak MB |"
     );
-    println!("|---|---|---|---|---|---|---|---|---|");
-    for users in [0, 10] {
-        let mut table = Table::new(program).await;
+    println!("|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|");
+    for (with_limiter, users) in [(false, 0), (false, 10), (true, 0), (true, 10)] {
+        let mut table = Table::new(program, with_limiter).await;
         sleep(Duration::from_secs(2)).await;
         let (idle, start) = (table.megabytes("VmRSS"), Instant::now());
         (0..users).for_each(|user| table.ask_odds(user));
@@ -140,21 +140,26 @@ async fn load(program: &'static str) {
             }
         }
         table.drain_to(0).await;
-        table.waits.sort();
-        let [median, high, worst] =
-            [50, 99, 100].map(|share| table.waits[(table.waits.len() - 1) * share / 100].as_secs_f64() * 1e3);
+        let milliseconds = |from: usize, share: usize| {
+            let mut waits = table.waits[from..].to_vec();
+            waits.sort();
+            waits[(waits.len() - 1) * share / 100].as_secs_f64() * 1e3
+        };
+        let [median, high, later, worst] =
+            [(0, 50), (0, 99), (5_000, 99), (0, 100)].map(|(from, share)| milliseconds(from, share));
         let (lost, peak) = (table.waiting.len() + table.refused, table.megabytes("VmHWM"));
+        let (rest, sent, odds) =
+            (if with_limiter { "TLS" } else { "plain" }, table.sent, table.odds_answered);
         println!(
-            "| {users} | {} | {lost} | {median:.1} | {high:.1} | {worst:.0} | {} | {idle:.0} | {peak:.0} |",
-            table.sent, table.odds_answered
+            "| {rest} | {users} | {sent} | {lost} | {median:.1} | {high:.0} | {later:.0} | {worst:.0} | {odds} | {idle:.0} | {peak:.0} |"
         );
     }
 }
 
 /// As fast as it answers, with fifty in flight.
 async fn memory(program: &'static str) {
-    println!("| Requests | Lost | A second | MB |\n|---|---|---|---|");
-    let mut table = Table::new(program).await;
+    println!("| Requests | Lost | A second | MB |\n|--:|--:|--:|--:|");
+    let mut table = Table::new(program, true).await;
     for _ in 0..10 {
         let start = Instant::now();
         for _ in 0..100_000 {
