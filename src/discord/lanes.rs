@@ -5,10 +5,11 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use serenity::all::ChannelId;
-use tokio::sync::Semaphore;
+use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::time::{Instant, sleep_until};
 
-/// Each call at once needs a connection. Unbounded, a short delay opens so many that their handshakes keep the bot behind.
+const FIRST_CALLS: usize = 8;
+const BETWEEN_WIDENINGS: Duration = Duration::from_millis(10);
 const INTERACTION_CALLS: usize = 192;
 const OTHER_CALLS: usize = 64;
 pub(super) const CONNECTIONS: usize = INTERACTION_CALLS + OTHER_CALLS;
@@ -24,8 +25,8 @@ pub(super) enum Lane {
 }
 
 pub(super) struct Lanes {
-    interactions: Semaphore,
-    others: Semaphore,
+    interactions: Places,
+    others: Places,
     channels: Mutex<HashMap<ChannelId, Arc<Semaphore>>>,
     /// serenity's limiter learns of the limit for a whole bot only from each call's own 429, and too many of those get
     /// an address banned.
@@ -33,11 +34,20 @@ pub(super) struct Lanes {
     next_slot: Mutex<Instant>,
 }
 
+/// Each call at once needs a connection. If all could open together, a short delay would start so many handshakes that
+/// they kept the bot behind. So places are added one at a time while calls wait, and taken back when idle.
+struct Places {
+    most: usize,
+    free: Semaphore,
+    /// How many there are, and when the last was added.
+    opened: tokio::sync::Mutex<(usize, Instant)>,
+}
+
 impl Lanes {
     pub fn new(calls_per_second: Option<u32>) -> Lanes {
         Lanes {
-            interactions: Semaphore::new(INTERACTION_CALLS),
-            others: Semaphore::new(OTHER_CALLS),
+            interactions: Places::new(INTERACTION_CALLS),
+            others: Places::new(OTHER_CALLS),
             channels: Mutex::default(),
             gap: calls_per_second.map_or(Duration::ZERO, |calls| Duration::from_secs(1) / calls),
             next_slot: Mutex::new(Instant::now()),
@@ -47,20 +57,21 @@ impl Lanes {
     pub async fn run<T>(&self, lane: Lane, call: impl Future<Output = T>) -> T {
         let _in_channel = match lane {
             Lane::Interaction => {
-                let _place = self.interactions.acquire().await;
+                let _place = self.interactions.take().await;
                 return call.await;
             }
             Lane::Channel(channel) => self.of_channel(channel).acquire_owned().await.ok(),
             Lane::Other => None,
         };
-        let _place = self.others.acquire().await;
+        let _place = self.others.take().await;
         if let Some(slot) = self.later_slot() {
             sleep_until(slot).await;
         }
         call.await
     }
 
-    pub fn drop_idle_channels(&self) {
+    pub fn drop_idle(&self) {
+        [&self.interactions, &self.others].into_iter().for_each(Places::narrow);
         self.channels
             .lock()
             .unwrap_or_else(PoisonError::into_inner)
@@ -78,5 +89,53 @@ impl Lanes {
         let slot = now.max(*next);
         *next = slot + self.gap;
         (slot > now).then_some(slot)
+    }
+}
+
+impl Places {
+    fn new(most: usize) -> Places {
+        Places { most, free: Semaphore::new(FIRST_CALLS), opened: (FIRST_CALLS, Instant::now()).into() }
+    }
+
+    async fn take(&self) -> Option<SemaphorePermit<'_>> {
+        let mut place = std::pin::pin!(self.free.acquire());
+        tokio::select! {
+            biased;
+            place = &mut place => place.ok(),
+            () = self.widen() => place.await.ok(),
+        }
+    }
+
+    async fn widen(&self) {
+        let (count, last) = &mut *self.opened.lock().await;
+        while *count < self.most {
+            sleep_until(*last + BETWEEN_WIDENINGS).await;
+            (*count, *last) = (*count + 1, Instant::now());
+            self.free.add_permits(1);
+        }
+    }
+
+    fn narrow(&self) {
+        if let Ok(mut opened) = self.opened.try_lock() {
+            opened.0 -=
+                self.free.forget_permits((opened.0 - FIRST_CALLS).min(self.free.available_permits() / 2));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn places_are_added_for_those_who_wait_and_taken_back_when_idle() {
+        let (places, mut taken) = (Places::new(20), Vec::new());
+        for _ in 0..20 {
+            taken.push(places.take().await);
+        }
+        assert!(tokio::time::timeout(BETWEEN_WIDENINGS * 5, places.take()).await.is_err());
+        drop(taken);
+        (0..3).for_each(|_| places.narrow());
+        assert_eq!(places.free.available_permits(), FIRST_CALLS);
     }
 }

@@ -121,7 +121,7 @@ impl Rest {
 
     /// serenity's limiter keeps a bucket for every channel and every interaction, for ever.
     pub async fn drop_idle_buckets(&self) {
-        self.lanes.drop_idle_channels();
+        self.lanes.drop_idle();
         for limiter in [&*self.http, &self.patient].into_iter().filter_map(|http| http.ratelimiter.as_ref()) {
             limiter.routes().write().await.retain(|_, bucket| {
                 Arc::strong_count(bucket) > 1
