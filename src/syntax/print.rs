@@ -213,7 +213,9 @@ impl Display for Roll {
         if let Some(edge) = self.edge {
             write!(out, " {}", edge.it)?;
         }
-        self.comment.iter().try_for_each(|comment| write!(out, " # {comment}"))
+        // After a bare number, `#` could repeat what follows.
+        let mark = if matches!(*self.expr.kind, ExprKind::Number(_)) { '!' } else { '#' };
+        self.comment.iter().try_for_each(|comment| write!(out, " {mark} {comment}"))
     }
 }
 
