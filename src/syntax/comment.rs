@@ -7,6 +7,7 @@ use nom::combinator::{opt, value};
 use nom::sequence::preceded;
 
 use super::grammar::{Grammar, next_token};
+use super::success_test::may_be_counted;
 use super::token::{self, Parsed, between, blanks, keyword, matched, no_match};
 use super::tree::{Argument, Binary, Edge, Expr, ExprKind, Placed, Roll, Unary};
 use super::{Fault, Slot};
@@ -174,7 +175,9 @@ impl<'a> Grammar<'a> {
                     return Err(Fault::syntax(operator.span, "This roll has a target already."));
                 }
                 let (left, span) = (roll.expr.span, roll.expr.span.to(target.span));
-                let expr = if is_sum(&roll.expr) {
+                // `5d6, < 2` compares the total, and must not be said back as `5d6 < 2`.
+                let looks_counted = operator.it != Binary::Versus && may_be_counted(&roll.expr);
+                let expr = if is_sum(&roll.expr) && !looks_counted {
                     roll.expr
                 } else {
                     Expr::new(ExprKind::Bracket(roll.expr), left)

@@ -39,6 +39,15 @@ impl<'a> Grammar<'a> {
     }
 }
 
+/// Whether a bare test straight after a whole roll could count its last dice.
+pub(super) fn may_be_counted(roll: &Expr) -> bool {
+    let terms = roll.terms();
+    let Some(((_, last), earlier)) = terms.split_last() else { return false };
+    let ExprKind::Dice { count, modifiers, .. } = &*last.kind else { return false };
+    earlier.is_empty() && !is_one_kept_die(count, modifiers)
+        || earlier.iter().any(|(_, term)| term.counts_successes())
+}
+
 /// The least and the most that one die can be worth, if its sides are written out.
 fn reach(sides: &Sides, modifiers: &[Modifier]) -> Option<(i64, i64)> {
     let (low, mut high) = match sides {
