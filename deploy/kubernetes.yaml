@@ -74,7 +74,7 @@ spec:
             failureThreshold: 720
           resources:
             requests: {cpu: 500m, memory: 256Mi}
-            limits: {memory: 1Gi}
+            limits: {memory: 2Gi}
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
