@@ -1,12 +1,12 @@
 //! The library for one request: what is built in, and whatever saved texts it names.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use super::Campaign;
 use super::campaign::loaded;
 use crate::rules::Library;
-use crate::store::{Definition, Owner};
+use crate::store::{Definition, Owner, lock};
 use crate::syntax::{Code, Fault, possible_names};
 
 /// Of table files, for one request and for all that are kept. Checked, they take some ten times that.
@@ -41,8 +41,7 @@ impl Campaign<'_> {
             found.push((owner, stored));
         }
         let key = (found, others.into_iter().map(|(_, name)| name).collect());
-        let lock = || self.libraries.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(kept) = lock().iter().find(|kept| kept.key == key) {
+        if let Some(kept) = lock(&self.libraries.0).iter().find(|kept| kept.key == key) {
             return Ok(Some(kept.library.clone()));
         }
         let (mut saved, mut bytes) = (Vec::new(), 0);
@@ -56,7 +55,7 @@ impl Campaign<'_> {
         }
         let library = Arc::new(built_in.with_saved(saved, key.1.clone()));
         if key.0.iter().any(|(_, stored)| stored.stamp != 0) {
-            let mut all = lock();
+            let mut all = lock(&self.libraries.0);
             all.push_front(Kept { key, library: library.clone(), bytes });
             while all.len() > MOST_KEPT || all.iter().map(|kept| kept.bytes).sum::<usize>() > MOST_BYTES {
                 all.pop_back();

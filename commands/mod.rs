@@ -38,7 +38,7 @@ pub(crate) use campaign::{Campaign, Host, MOST_FILE_BYTES, Upload};
 pub(crate) use complete::completions;
 pub(crate) use libraries::Libraries;
 pub(crate) use odds::View;
-pub(crate) use reply::{Audience, Button, Data, File, Menu, Picture, Reply, RowOdds, TableOdds, Views};
+pub(crate) use reply::{Audience, Button, Data, File, Menu, Reply, RowOdds, TableOdds, Views};
 pub(crate) use seal::AwaitingPost;
 
 use crate::odds::Budget;

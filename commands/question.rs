@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::{CommandOption, Data, OptionKind, Outside, Picture, Reply};
+use super::{CommandOption, Data, OptionKind, Outside, Reply};
 use crate::chart::figures::percent;
 
 use crate::odds::analysis::{Ladder, ROUNDING};
@@ -177,9 +177,8 @@ pub(super) fn calculated(
     micros: u128,
     answer: serde_json::Value,
 ) -> Reply {
-    let picture = Some(Picture { alt_text: report.alt_text(), chart: report.chart });
     let answer = if let serde_json::Value::Object(answer) = answer { answer } else { Default::default() };
-    Reply { picture, ..Reply::new(report.lines, Data::Odds { series, micros, answer }) }
+    Reply::charted(report, Data::Odds { series, micros, answer })
 }
 
 /// A difference between two chances: `10.1 points`.

@@ -9,6 +9,7 @@ use crate::chart::Chart;
 use crate::odds::Series;
 use crate::report::fault;
 use crate::report::markup::Line;
+use crate::report::odds::Report;
 use crate::rules::value::Settled;
 use crate::syntax::{Fault, Game};
 
@@ -139,6 +140,11 @@ impl Reply {
             awaited_by: None,
             data,
         }
+    }
+
+    pub fn charted(report: Report, data: Data) -> Reply {
+        let picture = Some(Picture { alt_text: report.alt_text(), chart: report.chart });
+        Reply { picture, ..Reply::new(report.lines, data) }
     }
 
     pub fn words(lines: impl IntoIterator<Item = Line>) -> Reply {

@@ -4,8 +4,8 @@ use super::survey::Survey;
 use crate::chart::figures::whole;
 use crate::odds::{Budget, Distribution, Series, exact};
 use crate::report::asked::Asked;
+use crate::report::plots::spaced;
 use crate::report::roll::compared;
-use crate::report::subject::may_vary;
 use crate::roll::Rolled;
 use crate::rules::program::Roll;
 
@@ -45,10 +45,10 @@ pub(super) fn total(roll: &Roll, rolled: &Rolled) -> Option<i64> {
 
 /// What that number is called, and its odds.
 pub(super) fn measure<'a>(roll: &Roll, series: &'a Series) -> Option<(String, &'a Distribution)> {
-    let Some((_, sides @ [left, right])) = roll.sides() else {
+    let Some((_, sides)) = roll.sides() else {
         return Some((roll.notation(), &series.totals));
     };
-    let side = usize::from(may_vary(right) && !may_vary(left));
+    let side = usize::from(roll.is_rolled_on_right());
     Some((roll.side_name(sides[side]), &series.sides.as_ref()?[side]))
 }
 
@@ -66,8 +66,7 @@ impl Placing {
         let chance = level + beyond;
         let is_end = beyond == 0.0 && asked.is_complete();
         let field = asked.series.total_name.as_deref().filter(|&field| field != "total");
-        let result =
-            field.map_or(whole(total), |field| format!("{} ({})", whole(total), field.replace('_', " ")));
+        let result = field.map_or(whole(total), |field| format!("{} ({})", whole(total), spaced(field)));
         let further = match is_high {
             true if is_end => ", its highest,",
             false if is_end => ", its lowest,",

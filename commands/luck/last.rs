@@ -3,11 +3,11 @@
 use serde_json::json;
 
 use super::extreme::{Placing, measure, total};
-use super::{charted, height, percentile};
+use super::{height, percentile};
 use crate::chart::Target;
 use crate::commands::thrown::{Recalled, Replay};
-use crate::commands::{Outside, Reply};
-use crate::odds::each_series;
+use crate::commands::{Data, Outside, Reply};
+use crate::odds::odds;
 use crate::report::asked::Asked;
 use crate::report::markup::{Line, clipped, counted};
 use crate::report::odds::{Report, unannotated};
@@ -18,7 +18,7 @@ use crate::syntax::{Code, Fault};
 
 const MOST_TOLD: usize = 8;
 
-pub(super) fn reply(filter: Filter, mut outside: Outside) -> Result<Reply, Fault> {
+pub(super) fn reply(filter: Filter, outside: Outside) -> Result<Reply, Fault> {
     let campaign = outside.campaign()?;
     let latest = campaign.store.public_before(i64::MAX, filter)?.into_iter().find(has_dice);
     let latest = latest
@@ -29,8 +29,7 @@ pub(super) fn reply(filter: Filter, mut outside: Outside) -> Result<Reply, Fault
     let recalled = Recalled::of(latest, &outside.library).map_err(too_large)?;
     let results = crate::roll::roll(&recalled.program, &mut recalled.faces()).map_err(too_large)?;
     let Recalled { entry, program, is_rerolled, .. } = recalled;
-    let series: Vec<_> =
-        each_series(&program, &mut outside.budget).collect::<Result<_, _>>().map_err(Fault::unplaced)?;
+    let series = odds(&program, outside.budget).map_err(Fault::unplaced)?;
     let all: Vec<Asked> =
         program.rolls.iter().zip(&series).map(|(roll, series)| Asked { roll, series }).collect();
 
@@ -67,7 +66,7 @@ pub(super) fn reply(filter: Filter, mut outside: Outside) -> Result<Reply, Fault
         }
         None => Report { lines, ..unannotated(&program, &all) },
     };
-    Ok(charted(report.annotated(&all), json!({"last": answers})))
+    Ok(Reply::charted(report.annotated(&all), Data::Luck(json!({"last": answers}))))
 }
 
 fn has_dice(entry: &Entry) -> bool {

@@ -7,8 +7,7 @@ mod verdict;
 
 use super::campaign::mentioned;
 use super::question::Words;
-use super::{Command, CommandOption, Data, Does, OptionKind, Outside, Picture, Reply};
-use crate::report::odds::Report;
+use super::{Command, CommandOption, Does, OptionKind, Outside, Reply};
 use crate::store::Filter;
 use crate::syntax::Fault;
 use survey::Survey;
@@ -72,11 +71,6 @@ fn run(text: &str, mut outside: Outside) -> Result<Reply, Fault> {
         entries.iter().for_each(|entry| survey.add(entry, &outside.library));
     }
     Ok(verdict::reply(&survey, player.is_none(), campaign.host.is_chat(), &mut outside.budget))
-}
-
-fn charted(report: Report, luck: serde_json::Value) -> Reply {
-    let picture = Some(Picture { alt_text: report.alt_text(), chart: report.chart });
-    Reply { picture, ..Reply::new(report.lines, Data::Luck(luck)) }
 }
 
 /// `83rd percentile`, from the 1st to the 99th.

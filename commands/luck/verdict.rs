@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::extreme::most_extreme;
 use super::survey::Survey;
-use super::{charted, height, percentile};
+use super::{height, percentile};
 use crate::chart::figures::{percent, whole};
 use crate::chart::{MAX_TALLIES, Plot, Tally};
 use crate::commands::{Data, Reply};
@@ -81,14 +81,16 @@ pub(super) fn reply(survey: &Survey, is_for_all: bool, is_chat: bool, budget: &m
     let extreme = extreme
         .map(|(placing, _)| json!({"roll": placing.name, "total": placing.total, "chance": placing.chance}));
     let kinds: Vec<_> = kinds.iter().map(Kind::json).collect();
-    charted(
+    Reply::charted(
         Report::new(
             lines,
             title,
             "How often each face came up. The white line is what fair dice average.",
             plot,
         ),
-        json!({"rolls": rolls, "throws": dice, "percentile": share, "extreme": extreme, "dice": kinds}),
+        Data::Luck(
+            json!({"rolls": rolls, "throws": dice, "percentile": share, "extreme": extreme, "dice": kinds}),
+        ),
     )
 }
 
@@ -158,16 +160,14 @@ fn fairness(kinds: &[Kind]) -> Vec<Line> {
 }
 
 fn die_name(faces: &Faces) -> String {
-    let run = |run: &crate::syntax::tree::FaceRun| {
-        let faces =
-            if run.low == run.high { run.low.to_string() } else { format!("{}..{}", run.low, run.high) };
-        if run.weight == 1 { faces } else { format!("{faces}:{}", run.weight) }
-    };
     match faces {
         _ if faces.is_numbered() => format!("d{}", faces.highest()),
         _ if faces.is_pair => format!("dd{}", faces.highest()),
         _ if *faces == Faces::FUDGE => "dF".to_owned(),
-        _ => clipped(&format!("d{{{}}}", faces.runs().iter().map(run).collect::<Vec<_>>().join(",")), 32),
+        _ => clipped(
+            &format!("d{{{}}}", faces.runs().iter().map(ToString::to_string).collect::<Vec<_>>().join(",")),
+            32,
+        ),
     }
 }
 

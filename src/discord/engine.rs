@@ -2,7 +2,7 @@
 //! never wait for them.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::{Arc, Mutex, Weak};
 
 use reqwest::Url;
 use serenity::all::{GuildId, Http, UserId};
@@ -15,7 +15,7 @@ use super::outgoing::Outgoing;
 use super::rest::Rest;
 use crate::commands::{Campaign, Libraries, Outside, Request};
 use crate::roll::Random;
-use crate::store::{Settings, Store};
+use crate::store::{Settings, Store, lock};
 
 /// Each calculation may take a core and up to the budget's memory.
 const MOST_CALCULATIONS: usize = 4;
@@ -124,7 +124,7 @@ impl Engine {
     }
 
     fn turn(&self, user: UserId) -> Option<Arc<tokio::sync::Mutex<()>>> {
-        let mut turns = self.turns.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut turns = lock(&self.turns);
         turns.retain(|_, turn| turn.strong_count() > 0);
         let turn = turns.get(&user).and_then(Weak::upgrade).unwrap_or_default();
         turns.insert(user, Arc::downgrade(&turn));

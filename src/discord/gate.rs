@@ -1,10 +1,12 @@
 //! Which requests are let in: each once, a fair share for each user, and only so many at a time.
 
 use std::collections::{HashMap, HashSet, VecDeque};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use tokio::sync::{Semaphore, SemaphorePermit};
+
+use crate::store::lock;
 
 const WINDOW: Duration = Duration::from_secs(10);
 /// From their arrival until Discord has their answer. As many again may be waiting to be told no.
@@ -58,7 +60,7 @@ impl Gate {
     }
 
     pub fn admit(&self, event: u64, user: u64, now: Instant) -> Result<Place<'_>, Barred> {
-        let State { seen, oldest_first, users } = &mut *self.state();
+        let State { seen, oldest_first, users } = &mut *lock(&self.state);
         if !seen.insert(event) {
             return Err(Barred::Repeat);
         }
@@ -104,14 +106,10 @@ impl Gate {
     }
 
     pub fn drop_idle_users(&self, now: Instant) {
-        self.state().users.retain(|_, pace| {
+        lock(&self.state).users.retain(|_, pace| {
             pace.forget_before(now);
             !pace.admitted.is_empty() || pace.told_at.is_some() || Arc::strong_count(&pace.in_hand) > 1
         });
-    }
-
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -142,7 +140,7 @@ mod tests {
             [told, ignored, None, None, ignored]
         );
         gate.drop_idle_users(start + Duration::from_secs(20));
-        assert!(gate.state().users.is_empty());
+        assert!(lock(&gate.state).users.is_empty());
     }
 
     #[test]
@@ -151,7 +149,7 @@ mod tests {
         let own = [1, 2].map(|event| gate.admit(event, 7, start).unwrap());
         assert_eq!(gate.admit(3, 7, start + WINDOW).err(), Some(Barred::Busy));
         let others: Vec<_> = (10..30_000).filter_map(|id| gate.admit(id, id, start).ok()).collect();
-        assert_eq!((own.len() + others.len(), gate.state().seen.len()), (MOST_IN_HAND, REMEMBERED));
+        assert_eq!((own.len() + others.len(), lock(&gate.state).seen.len()), (MOST_IN_HAND, REMEMBERED));
         drop(others);
         assert!(gate.admit(4, 8, start).is_ok());
     }

@@ -1,12 +1,14 @@
 //! How many calls go to Discord at once, and how fast.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use serenity::all::ChannelId;
 use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::time::{Instant, sleep_until};
+
+use crate::store::lock;
 
 const FIRST_CALLS: usize = 8;
 const BETWEEN_WIDENINGS: Duration = Duration::from_millis(10);
@@ -72,20 +74,17 @@ impl Lanes {
 
     pub fn drop_idle(&self) {
         [&self.interactions, &self.others].into_iter().for_each(Places::narrow);
-        self.channels
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .retain(|_, places| Arc::strong_count(places) > 1);
+        lock(&self.channels).retain(|_, places| Arc::strong_count(places) > 1);
     }
 
     fn of_channel(&self, channel: ChannelId) -> Arc<Semaphore> {
-        let mut channels = self.channels.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut channels = lock(&self.channels);
         channels.entry(channel).or_insert_with(|| Arc::new(Semaphore::new(CHANNEL_CALLS))).clone()
     }
 
     /// `None` if the next one is now.
     fn later_slot(&self) -> Option<Instant> {
-        let (mut next, now) = (self.next_slot.lock().unwrap_or_else(PoisonError::into_inner), Instant::now());
+        let (mut next, now) = (lock(&self.next_slot), Instant::now());
         let slot = now.max(*next);
         *next = slot + self.gap;
         (slot > now).then_some(slot)

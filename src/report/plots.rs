@@ -26,7 +26,7 @@ pub(super) fn likeliest(totals: &Distribution, count: usize) -> Vec<&(Settled, f
 }
 
 /// A field's name as words.
-pub(super) fn spaced(name: &str) -> String {
+pub(crate) fn spaced(name: &str) -> String {
     name.replace('_', " ")
 }
 

@@ -122,11 +122,7 @@ fn headline(roll: &Roll, value: &Settled) -> Line {
 pub(crate) fn compared(roll: &Roll, story: &Story) -> Option<[i64; 2]> {
     let (_, [left, right]) = roll.sides()?;
     let [left_total, right_total] = [left, right].map(|side| story.watched(side.span)?.number().ok());
-    Some(if may_vary(right) && !may_vary(left) {
-        [right_total?, left_total?]
-    } else {
-        [left_total?, right_total?]
-    })
+    Some(if roll.is_rolled_on_right() { [right_total?, left_total?] } else { [left_total?, right_total?] })
 }
 
 /// A mark and a word for how a test went.

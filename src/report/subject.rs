@@ -23,6 +23,11 @@ impl Roll {
         }
     }
 
+    /// Whether it is a comparison with dice on its right side alone.
+    pub(crate) fn is_rolled_on_right(&self) -> bool {
+        self.sides().is_some_and(|(_, [left, right])| may_vary(right) && !may_vary(left))
+    }
+
     /// Whether it is `vs` with dice on both sides, so that a tie is told apart.
     pub(super) fn is_contest(&self) -> bool {
         self.sides()
