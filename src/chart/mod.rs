@@ -10,6 +10,7 @@ mod legend;
 mod lines;
 mod picture;
 mod rows;
+mod sparkline;
 mod stacks;
 mod tallies;
 mod text;
