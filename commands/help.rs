@@ -23,7 +23,7 @@ pub(crate) static HELP: Command = Command {
 pub(crate) static LIST: Command = Command {
     summary: "List every command",
     examples: &[("", "the everyday ones first")],
-    ..Command::new("commands", "No help.", |_, context| Ok(Reply::words(commands(context.commands))))
+    ..Command::new("commands", "No help.", |_, context| Ok(Reply::words(commands(context))))
 };
 
 static PAGES: &str = include_str!("../assets/help.txt");
@@ -47,7 +47,7 @@ fn run(args: &Args, context: &mut Context) -> Result<Reply> {
     let name = page.as_ref().and_then(|page| page.command).unwrap_or(&topic);
     let lines = match (topic.as_str(), Command::find(name, context.commands), &found[..]) {
         ("", ..) => overview(),
-        ("commands" | "all", ..) => commands(context.commands),
+        ("commands" | "all", ..) => commands(context),
         ("games", ..) => return list_games("", library),
         (_, Some(command), _) => command_help(command, context.can().manager),
         _ if let Some(page) = page.filter(|_| library.game(&topic).is_none()) => page.lines,
@@ -109,13 +109,14 @@ fn overview() -> Vec<Line> {
     ]
 }
 
-fn commands(all: &[&Command]) -> Vec<Line> {
+fn commands(context: &Context) -> Vec<Line> {
+    let all = context.commands;
     let (everyday, others) = all.split_at(all.len().min(EVERYDAY_COMMANDS));
     let others = others.iter().fold(Line::default().plain("Also"), |line, command| {
         line.plain(" ").code(format!("!{}", command.name))
     });
-    let hint =
-        Line::small().prose("Each is a slash command too. `!help` and a name explains a command or a game.");
+    let slash = if context.can().has_buttons { "Each is a slash command too. " } else { "" };
+    let hint = Line::small().plain(slash).prose("`!help` and a name explains a command or a game.");
     everyday.iter().map(|command| example(command.name, "", command.summary)).chain([others, hint]).collect()
 }
 

@@ -6,7 +6,7 @@ use time::format_description::well_known::Rfc3339;
 use crate::error::Result;
 use crate::format::{clipped, counted};
 use crate::framework::{
-    Args, Attachment, Command, Context, List, MAX_FILE_BYTES, Param, ParamKind, Reply, Visibility, csv,
+    Args, Attachment, Command, Context, List, MAX_FILE_BYTES, Need, Param, ParamKind, Reply, Visibility, csv,
 };
 use crate::report::markup::Line;
 use crate::store::{Filter, HistoryEntry};
@@ -46,6 +46,7 @@ fn run(args: &Args, context: &mut Context) -> Result<Reply> {
     let named = player.filter(|_| context.can().has_other_players);
     title = named.into_iter().fold(title, |title, player| title.plain(" by ").player(player));
     if args.has("csv") {
+        context.can().require(Need::Files)?;
         let mut bytes = 0;
         let fits = |entry: &&HistoryEntry| {
             // A quotation mark is written twice.

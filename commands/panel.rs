@@ -35,14 +35,20 @@ fn run(args: &Args, context: &mut Context) -> Result<Reply> {
     };
     rolls = indexmap::IndexSet::<String>::from_iter(rolls).into_iter().collect();
     let more = rolls.split_off(rolls.len().min(MAX_BUTTONS));
-    let mut lines = vec![Line::default().strong(title).aside("each button rolls for whoever presses it")];
+    let has_buttons = context.can().has_other_players && context.can().has_buttons;
+    let title = Line::default().strong(title);
+    let mut lines =
+        vec![if has_buttons { title.aside("each button rolls for whoever presses it") } else { title }];
     lines.extend(
         (!more.is_empty())
             .then(|| Line::small().plain(format!("No room for {}", clipped(&more.join(", "), 300)))),
     );
-    lines.extend((!context.can().has_other_players).then(|| {
-        rolls.iter().fold(Line::default().plain("Here, type"), |line, roll| line.plain(" ").code(roll))
-    }));
+    if !has_buttons {
+        let prefix = if context.can().has_other_players { "!r " } else { "" };
+        let typed = |line: Line, roll| line.plain(" ").code(format!("{prefix}{roll}"));
+        lines.push(rolls.iter().fold(Line::default().plain("Here, type"), typed));
+        return Ok(Reply::words(lines));
+    }
     let buttons = rolls
         .iter()
         .map(|roll| Button::new(clipped(&roll.replace('_', " "), MAX_LABEL_LENGTH), "roll", roll))

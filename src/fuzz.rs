@@ -182,7 +182,11 @@ struct Attached<'a>(Option<(&'a str, &'a [u8])>);
 
 impl Host for Attached<'_> {
     fn capabilities(&self) -> &Capabilities {
-        &Capabilities { has_attachments: false, keeps_history: false, ..crate::discord::CAPABILITIES }
+        &Capabilities {
+            files: crate::framework::Files::ByPath,
+            keeps_history: false,
+            ..crate::discord::CAPABILITIES
+        }
     }
 
     fn file(&self, _: &str) -> Result<Option<Upload>> {

@@ -77,7 +77,11 @@ fn results(poll: &Poll, context: &Context) -> Reply {
             .map(|answer| Line::default().plain(format!("{}: {}", answer.name, answer.result))),
     );
     if poll.answers.is_empty() {
-        let how = if context.can().has_other_players { "Tap Roll" } else { "Type `!answer`" };
+        let how = if context.can().has_other_players && context.can().has_buttons {
+            "Tap Roll"
+        } else {
+            "Type `!answer`"
+        };
         lines.push(Line::small().prose(&format!("{how}, or `!answer +3` for a bonus or a roll of your own")));
     }
     let button = Button { replaces: true, ..Button::for_roll("Roll", ANSWER.name, poll.number) };

@@ -2,7 +2,7 @@
 
 use crate::error::{Code, Error, Result};
 use crate::format::{clipped, counted, whole};
-use crate::framework::{Attachment, Reply, csv};
+use crate::framework::{Attachment, Context, Need, Reply, csv};
 use crate::odds::analysis::Cdf;
 use crate::play::labelled_series::rolled;
 use crate::play::odds_query::OddsQuery;
@@ -35,7 +35,7 @@ fn rows(asked: RollOdds<'_>) -> impl Iterator<Item = OutcomeRow<'_>> {
     })
 }
 
-pub(super) fn reply(query: &OddsQuery) -> Result<Reply> {
+pub(super) fn reply(query: &OddsQuery, context: &Context) -> Result<Reply> {
     let all = query.all();
     let count: usize = all.iter().map(|&asked| rolled(asked).outcomes().len()).sum();
     let too_long = || {
@@ -52,6 +52,9 @@ pub(super) fn reply(query: &OddsQuery) -> Result<Reply> {
     }
     let text = Some(file(&all)?).filter(|text| text.len() <= MAX_BYTES).ok_or_else(too_long)?;
     let is_needed = count > MAX_IN_REPLY;
+    if is_needed {
+        context.can().require(Need::Files)?;
+    }
     let mut lines = Vec::new();
     for &asked in &all {
         let outcomes = rolled(asked).outcomes().len();

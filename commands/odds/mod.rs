@@ -155,7 +155,7 @@ fn answer(mut words: Words, context: &mut Context) -> Result<Reply> {
             query.reply(unannotated(&query.program, &query.all()), answer.unwrap_or_default())
         }
         View::AtLeast | View::AtMost | View::Log => curves::reply(&query, current)?,
-        View::Table => listing::reply(&query)?,
+        View::Table => listing::reply(&query, context)?,
         View::Normal => normal::reply(&query)?,
         View::HitPoints if by_margin => ehp::by_margin(&query)?,
         View::HitPoints => ehp::reply(&query, &words.padded(), context)?,

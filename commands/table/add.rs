@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::TABLE;
 use super::read::report;
 use crate::error::{Code, Error, Result};
-use crate::framework::{Args, Command, Context, Reply, Upload, Words};
+use crate::framework::{Args, Command, Context, Files, Reply, Upload, Words};
 use crate::import::{Origin, import, slug};
 use crate::play::definitions::change;
 use crate::play::tables::{MAX_NAME_WORDS, in_draft};
@@ -58,7 +58,7 @@ pub(super) fn add(args: &Args, replaces: bool, context: &Context) -> Result<Repl
 
 /// A file can do without a name, and then its titles give the names.
 fn name_and_file(mut words: Words, context: &Context) -> Result<(Option<String>, Upload)> {
-    if !context.can().has_attachments
+    if !context.can().has_attachments()
         && let Some(file) = context.host.file(words.rest())?
     {
         return Ok((None, file));
@@ -73,7 +73,7 @@ fn name_and_file(mut words: Words, context: &Context) -> Result<(Option<String>,
             .map_or(code, |(_, rest)| rest)
     });
     match (context.host.file(pasted)?, name) {
-        (Some(_), _) if context.can().has_attachments && !pasted.is_empty() => {
+        (Some(_), _) if context.can().has_attachments() && !pasted.is_empty() => {
             Err(words.refuse("With a file, give only its name, like `forest road`."))
         }
         (Some(file), name) => Ok((name, file)),
@@ -83,10 +83,15 @@ fn name_and_file(mut words: Words, context: &Context) -> Result<(Option<String>,
         (None, name) if pasted.contains(['\n', ';', ',', '|']) => {
             Ok((name, Upload { name: String::new(), bytes: pasted.into() }))
         }
-        _ if context.can().has_attachments => {
-            Err(words.refuse("Put the rows on the lines below, or with `;` between them, or attach a file."))
-        }
-        _ => Err(words.refuse("Give a file that exists, or rows with `;` between them.")),
+        _ => Err(words.refuse(match context.can().files {
+            Files::Attached(_) => {
+                "Put the rows on the lines below, or with `;` between them, or attach a file."
+            }
+            Files::ByPath => "Give a file that exists, or rows with `;` between them.",
+            Files::Never => {
+                "Give the rows with `;` between them, as in `!table add road: wolves; rain; a cart`."
+            }
+        })),
     }
 }
 
@@ -120,7 +125,7 @@ fn take_name(words: &mut Words, context: &Context) -> Result<Option<String>> {
     let mut ahead = *words;
     for _ in 0..MAX_NAME_WORDS {
         let taken = &start[..start.len() - ahead.rest().len()];
-        let is_file = !context.can().has_attachments && context.host.file(ahead.rest())?.is_some();
+        let is_file = !context.can().has_attachments() && context.host.file(ahead.rest())?.is_some();
         if taken.contains(['\n', ':']) || ahead.is_empty() || is_file {
             *words = ahead;
             return Ok(Some(name));

@@ -99,6 +99,6 @@ pub(super) fn remove(args: &Args, context: &mut Context) -> Result<Reply> {
             Reply::words([Line::default().strong("Removed").prose(&format!(" `{}`", names.join("`, `")))]);
         // The reply carries it, so that a slip loses nothing.
         let [only] = &gone[..] else { return Ok(reply) };
-        Ok(Reply { file: file(context.whole(only.clone())?, context.can().has_attachments), ..reply })
+        Ok(Reply { file: file(context.whole(only.clone())?, context.can().has_attachments()), ..reply })
     })
 }

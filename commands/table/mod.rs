@@ -79,7 +79,8 @@ static REPLACE: Command =
     Command { name: "replace", aliases: &[], run: |args, context| add::add(args, true, context), ..ADD };
 static CHECK: Command = upkeep("check", Cost::Slow, "Not read.", read::check);
 static SHOW: Command = upkeep("show", Cost::Quick, "Nothing to show.", manage::show);
-static EXPORT: Command = upkeep("export", Cost::Quick, "No export.", manage::export);
+static EXPORT: Command =
+    Command { needs: &[Need::Files], ..upkeep("export", Cost::Quick, "No export.", manage::export) };
 static REMOVE: Command =
     Command { aliases: &["delete"], ..upkeep("remove", Cost::Slow, "Nothing removed.", manage::remove) };
 

@@ -15,7 +15,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{Code, Error, Result};
 use crate::framework::{
-    Args, Attachment, Audience, Command, Context, Cost, MAX_FILE_BYTES, Param, ParamKind, Reply, Visibility,
+    Args, Attachment, Audience, Command, Context, Cost, MAX_FILE_BYTES, Need, Param, ParamKind, Reply,
+    Visibility,
 };
 use crate::play::definitions::{MAX_NAME_LENGTH, MAX_SAVED, OwnedDefinitions, all_of, change};
 use crate::report::markup::Line;
@@ -41,6 +42,7 @@ pub(crate) static EXPORT: Command = Command {
     ],
     usage: "`export` takes only the word `server` or `channel`. For past rolls, use `!history csv`.",
     visibility: Visibility::Caller,
+    needs: &[Need::Files],
     ..Command::new("export", "No export.", export)
 };
 
@@ -58,6 +60,7 @@ pub(crate) static IMPORT: Command = Command {
     ],
     cost: Cost::Slow,
     visibility: Visibility::Caller,
+    needs: &[Need::Files],
     ..Command::new("import", "Nothing imported.", import)
 };
 

@@ -50,7 +50,7 @@ impl Boards {
         };
         let Ok(Some((id, reply))) = workers.quickly(next_edit).await else { return };
         let has_ended = reply.buttons.is_empty();
-        let edited = responder.edit(&id, &render(reply, prefix, responder.formatter())).await;
+        let edited = responder.edit(&id, &render(reply, prefix, responder)).await;
         let edited = edited.inspect_err(|error| tracing::info!(error, "could not edit the turn order"));
         // A message that cannot be edited is not tried again. `!init` posts a new one.
         if matches!(board, Board::Changed(_)) && (has_ended || edited.is_err()) {

@@ -41,7 +41,7 @@ impl Answer {
             history_number: reply.history_number,
             board: reply.board,
             call: reply.call.take(),
-            message: render(reply, &prefix, responder.formatter()),
+            message: render(reply, &prefix, responder),
             prefix,
         }
     }
@@ -73,7 +73,7 @@ pub(super) async fn deliver(answer: Answer, route: Route, responder: &impl Respo
     let Answer { message, audience, prefix, call, .. } = answer;
     let caller = responder.caller();
     let rendered = |lines: Vec<Line>, buttons: Vec<Button>| {
-        render(Reply { buttons, ..Reply::words(lines) }, &prefix, responder.formatter())
+        render(Reply { buttons, ..Reply::words(lines) }, &prefix, responder)
     };
     let remark = |line| Rendered { is_refusal: true, ..rendered(vec![line], Vec::new()) };
     let sent = match audience {
@@ -87,9 +87,12 @@ pub(super) async fn deliver(answer: Answer, route: Route, responder: &impl Respo
         Audience::Caller => {
             let line = match send_directly(caller.user, &message, responder).await {
                 true => Line::default().plain("Sent to you by direct message."),
-                false => Line::default().strong("Not sent.").plain(
-                    " Your direct messages are closed to me. The slash command shows it to you alone.",
-                ),
+                false => {
+                    let slash = " The slash command shows it to you alone.";
+                    let line =
+                        Line::default().strong("Not sent.").plain(" Your direct messages are closed to me.");
+                    line.plain(if responder.capabilities().has_buttons { slash } else { "" })
+                }
             };
             responder.reply(&remark(line)).await
         }
@@ -127,7 +130,11 @@ async fn whisper(
     for reader in readers.into_iter().flatten() {
         if !send_directly(reader, roll, responder).await {
             let line = Line::small().plain("No direct message could be sent to ").player(reader);
-            lines.push(line.plain(", who can press Show me"));
+            lines.push(line.plain(if responder.capabilities().has_buttons {
+                ", who can press Show me"
+            } else {
+                ""
+            }));
         }
     }
     lines

@@ -1,5 +1,6 @@
 //! A reply as one chat's message: with that server's prefix, and shortened to fit.
 
+use super::Responder;
 use crate::chart::Chart;
 use crate::commands::COMMANDS;
 use crate::framework::{Button, Menu, Reply, Request, Views};
@@ -11,8 +12,6 @@ pub(crate) trait Formatter: Sync {
     /// As the chat counts it.
     fn length(&self, text: &str) -> usize;
     fn max_length(&self) -> usize;
-    /// Without them, each is shown as a command to type.
-    fn has_buttons(&self) -> bool;
 }
 
 pub(crate) struct Rendered {
@@ -51,10 +50,14 @@ pub(crate) struct Fitted {
     pub overflow: Option<String>,
 }
 
-pub(super) fn render(reply: Reply, prefix: &str, formatter: &dyn Formatter) -> Rendered {
+pub(super) fn render(reply: Reply, prefix: &str, responder: &impl Responder) -> Rendered {
+    let (can, formatter) = (responder.capabilities(), responder.formatter());
     let is_refusal = reply.is_refusal();
-    let Reply { mut lines, picture, file, views, mut buttons, menu, .. } = reply;
-    if !formatter.has_buttons() {
+    let Reply { mut lines, mut picture, file, views, mut buttons, menu, .. } = reply;
+    if let Some(picture) = picture.take_if(|_| !can.has_files()) {
+        lines.extend(picture.chart.sparklines().into_iter().map(Line::context));
+    }
+    if !can.has_buttons {
         lines.extend(as_commands(std::mem::take(&mut buttons)));
     }
     for piece in lines.iter_mut().flat_map(|line| &mut line.pieces) {
@@ -66,7 +69,10 @@ pub(super) fn render(reply: Reply, prefix: &str, formatter: &dyn Formatter) -> R
     for line in lines.iter_mut().filter(|line| line.kind == LineKind::Small && line.rank != Rank::Result) {
         line.pieces.iter_mut().for_each(|piece| piece.text.retain(|ch| ch != SEAL_SIGN));
     }
-    let Fitted { content, overflow } = message(&lines, formatter);
+    let Fitted { content, overflow } = match can.has_files() {
+        true => message(&lines, formatter),
+        false => fitted(&lines, formatter, formatter.max_length(), "Too long, so the rest is not shown"),
+    };
     let mut files = Vec::new();
     if let Some(picture) = &picture {
         let kind = FileKind::Chart { alt_text: picture.alt_text.clone() };
@@ -78,6 +84,7 @@ pub(super) fn render(reply: Reply, prefix: &str, formatter: &dyn Formatter) -> R
     if let Some(text) = overflow {
         files.push(File { name: "reply.txt".to_owned(), bytes: text.into(), kind: FileKind::Overflow });
     }
+    files.retain(|_| can.has_files());
     Rendered {
         content,
         files,

@@ -7,7 +7,7 @@ use std::path::Path;
 use super::progress::Progress;
 use crate::discord;
 use crate::error::{Code, Error, Result};
-use crate::framework::{Capabilities, Host, MAX_FILE_BYTES, Upload};
+use crate::framework::{Capabilities, Files, Host, MAX_FILE_BYTES, Upload};
 
 /// For one request.
 pub(super) struct Terminal {
@@ -20,7 +20,7 @@ impl Terminal {
     pub fn new(keeps_history: bool, game: Option<String>) -> Terminal {
         let capabilities = Capabilities {
             has_other_players: false,
-            has_attachments: false,
+            files: Files::ByPath,
             has_unforeseeable_ids: false,
             keeps_history,
             // Its help is also that of the bot which it can start.

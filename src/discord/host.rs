@@ -13,12 +13,13 @@ use tokio::runtime::Handle;
 use super::responder::{Destination, Pending};
 use super::rest::Rest;
 use crate::error::{Code, Error, Result};
-use crate::framework::{Caller, Capabilities, Host, MAX_FILE_BYTES, Upload};
+use crate::framework::{Caller, Capabilities, Files, Host, MAX_FILE_BYTES, Upload};
 use crate::ids::{ChannelId, EventId, ServerId, UserId};
 
 pub(crate) const CAPABILITIES: Capabilities = Capabilities {
     has_other_players: true,
-    has_attachments: true,
+    has_buttons: true,
+    files: Files::Attached("Attach the file to the same message."),
     has_unforeseeable_ids: true,
     keeps_history: true,
     manager: "Manage Server",

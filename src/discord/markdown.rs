@@ -39,10 +39,6 @@ impl Formatter for Markdown {
     fn max_length(&self) -> usize {
         MAX_MESSAGE_LENGTH
     }
-
-    fn has_buttons(&self) -> bool {
-        true
-    }
 }
 
 /// With as many of the chart's text `bars` as there is room for.

@@ -69,6 +69,7 @@ pub(crate) enum Need {
     OtherPlayers,
     /// The host can neither choose nor foresee the id of an event.
     UnforeseeableIds,
+    Files,
 }
 
 /// What a reply can have besides words. The terminal has a flag for each.

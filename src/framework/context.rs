@@ -6,7 +6,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use super::library_cache::LibraryCache;
-use super::{Command, System};
+use super::{Command, Need, System};
 use crate::error::{Code, Doubt, Error, Result};
 use crate::ids::{ChannelId, EventId, ServerId, UserId};
 use crate::interpret::interpret;
@@ -100,14 +100,24 @@ pub(crate) trait Host {
 #[derive(Clone, Copy)]
 pub(crate) struct Capabilities {
     pub has_other_players: bool,
-    /// Whether files come with a message, and are not named by a path.
-    pub has_attachments: bool,
+    /// Buttons, and slash commands. Without them, each button is shown as a command to type.
+    pub has_buttons: bool,
+    pub files: Files,
     pub has_unforeseeable_ids: bool,
     pub keeps_history: bool,
     /// The name of the permission to manage a server.
     pub manager: &'static str,
     /// What a server is called, with its article.
     pub server: &'static str,
+}
+
+/// How files come and go.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Files {
+    /// With a sentence on how to give one to a command.
+    Attached(&'static str),
+    ByPath,
+    Never,
 }
 
 pub(crate) struct Upload {
@@ -159,6 +169,29 @@ impl Services {
             doubts: Vec::new(),
             libraries: &self.libraries,
         }
+    }
+}
+
+impl Capabilities {
+    pub fn has_attachments(&self) -> bool {
+        matches!(self.files, Files::Attached(_))
+    }
+
+    pub fn has_files(&self) -> bool {
+        self.files != Files::Never
+    }
+
+    /// Refuses, with the reason, what cannot be done here.
+    pub fn require(&self, need: Need) -> Result<()> {
+        let refusal = match need {
+            Need::OtherPlayers if !self.has_other_players => "This works only in a chat.",
+            Need::UnforeseeableIds if !self.has_unforeseeable_ids => {
+                "This chat's host could foresee the ids of its messages, and so the dice."
+            }
+            Need::Files if !self.has_files() => "This needs a file, and this chat cannot carry one.",
+            _ => return Ok(()),
+        };
+        Err(Error::new(Code::Argument, refusal))
     }
 }
 
@@ -215,11 +248,8 @@ impl<'a> Context<'a> {
     }
 
     pub fn required_file(&self, named: &str) -> Result<Upload> {
-        let missing = if self.can().has_attachments {
-            "Attach the file to the same message."
-        } else {
-            "There is no such file."
-        };
+        let missing =
+            if let Files::Attached(how) = self.can().files { how } else { "There is no such file." };
         self.host.file(named)?.ok_or_else(|| Error::new(Code::Argument, missing))
     }
 

@@ -15,7 +15,7 @@ mod words;
 
 pub(crate) use args::{Arg, Args, Completion, Param, ParamKind};
 pub(crate) use command::{Command, Cost, InputForm, Need, Output, Run, Visibility};
-pub(crate) use context::{Caller, Capabilities, Context, Host, MAX_FILE_BYTES, Services, Upload};
+pub(crate) use context::{Caller, Capabilities, Context, Files, Host, MAX_FILE_BYTES, Services, Upload};
 pub(crate) use library_cache::loaded;
 pub(crate) use pagination::List;
 pub(crate) use reply::{

@@ -171,20 +171,10 @@ impl Request {
         let mut command = self.command;
         let mut args = self.read(&mut command, &|word| context.player_named(word))?;
         let mut lacks_saved_names = false;
-        for need in command.needs {
-            let (can, refusal) = match need {
-                Need::SavedNames => {
-                    lacks_saved_names = !context.load_names(&mut args)?;
-                    continue;
-                }
-                Need::OtherPlayers => (context.can().has_other_players, "This works only in a chat."),
-                Need::UnforeseeableIds => (
-                    context.can().has_unforeseeable_ids,
-                    "This chat's host could foresee the ids of its messages, and so the dice.",
-                ),
-            };
-            if !can {
-                return Err(Error::new(Code::Argument, refusal));
+        for &need in command.needs {
+            context.can().require(need)?;
+            if need == Need::SavedNames {
+                lacks_saved_names = !context.load_names(&mut args)?;
             }
         }
         (command.run)(&args, context).map_err(|error| {

@@ -83,7 +83,7 @@ fn odds_of(name: &str, mut words: Words, context: &mut Context) -> Result<Reply>
     if is_chained && !is_generator {
         lines.extend(results(&in_full, context).into_iter().flatten());
     }
-    let is_needed = rows.len() > MAX_LISTED;
+    let is_needed = rows.len() > MAX_LISTED && context.can().has_files();
     lines.extend(is_needed.then(|| Line::small().plain("The file has every row")));
     let text = file(rows)?;
     Ok(Reply {

@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 
 use crate::chat::{Delivered, Formatter, Rendered, Responder, Sent};
 use crate::error::Error;
-use crate::framework::{Button, Caller, Capabilities, Host, Menu, Upload};
+use crate::framework::{Button, Caller, Capabilities, Files, Host, Menu, Upload};
 use crate::ids::UserId;
 use crate::report::markup::{Line, Style};
 
@@ -16,7 +16,7 @@ const UNREACHABLE: &str = "una";
 #[derive(Clone)]
 pub struct Chat {
     pub players: Vec<(&'static str, UserId)>,
-    pub has_buttons: bool,
+    pub capabilities: Capabilities,
 }
 
 /// One event in it.
@@ -43,7 +43,16 @@ pub struct Post {
 impl Chat {
     pub fn new() -> Chat {
         let players = ["ann", "bob", MANAGER, "gil", UNREACHABLE].into_iter().zip((50..).map(UserId));
-        Chat { players: players.collect(), has_buttons: true }
+        let capabilities = Capabilities {
+            has_other_players: true,
+            has_buttons: true,
+            files: Files::Attached("Attach the file."),
+            has_unforeseeable_ids: true,
+            keeps_history: true,
+            manager: "innkeeper",
+            server: "an inn",
+        };
+        Chat { players: players.collect(), capabilities }
     }
 
     pub fn id(&self, name: &str) -> Option<UserId> {
@@ -78,22 +87,11 @@ impl Formatter for Chat {
     fn max_length(&self) -> usize {
         2_000
     }
-
-    fn has_buttons(&self) -> bool {
-        self.has_buttons
-    }
 }
 
 impl Host for Event {
     fn capabilities(&self) -> &Capabilities {
-        &Capabilities {
-            has_other_players: true,
-            has_attachments: true,
-            has_unforeseeable_ids: true,
-            keeps_history: true,
-            manager: "innkeeper",
-            server: "an inn",
-        }
+        &self.chat.capabilities
     }
 
     fn file(&self, _: &str) -> Result<Option<Upload>, Error> {

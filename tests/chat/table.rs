@@ -93,7 +93,7 @@ impl Table {
             ("wait", seconds) => self.system.sleep(Duration::from_secs(number(seconds))),
             ("sql", statement) => _ = self.database.execute(statement),
             ("the", "same event") => self.events -= 1,
-            ("no", "buttons") => self.chat.has_buttons = false,
+            ("no", "buttons") => self.chat.capabilities.has_buttons = false,
             ("attach", "the last file") => {
                 let mut files = self.posts.iter().flat_map(|post| &post.files);
                 self.attachment = files.rfind(|(name, _)| !name.ends_with(".png")).cloned();
