@@ -25,7 +25,7 @@ pub(crate) static HISTORY: Command = Command {
         Param::PAGE,
     ],
     fillers: &["page"],
-    usage: "`history` takes one player, picked from the list that @ opens, and a page's number or `csv`.",
+    usage: "`history` takes one player, picked with @, and a page's number or `csv`.",
     visibility: Visibility::Caller,
     ..Command::new("history", "No history.", run)
 };

@@ -125,13 +125,13 @@ fn players(mut words: Words, context: &Context, state: &mut Transaction) -> Resu
     words.take_any(&["players", "everyone", "all"]);
     while !words.is_empty() {
         let at = words;
-        let name = words.take_name().unwrap_or_default();
-        let character = || {
-            Ok::<_, Error>(
-                state.find_character(name)?.filter(|found| !found.is_monster).map(|found| found.owner),
-            )
+        let found = match words.take_player(|word| context.player_named(word)) {
+            Some(player) => Some(player),
+            None => {
+                let character = state.find_character(words.take_name().unwrap_or_default())?;
+                character.filter(|found| !found.is_monster).map(|found| found.owner)
+            }
         };
-        let found = context.player_named(name).map_or_else(character, |player| Ok(Some(player)))?;
         players.insert(found.ok_or_else(|| {
             at.refuse("Cards go to `players`, to `init`, to `me`, or to those that you mention.")
         })?);

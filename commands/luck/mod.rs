@@ -32,7 +32,7 @@ pub(crate) static LUCK: Command = Command {
         ),
     ],
     fillers: &["of", "roll", "rolls"],
-    usage: "`luck` takes one player, picked from the list that @ opens, or `channel`; and `last`.",
+    usage: "`luck` takes one player, picked with @, or `channel`; and `last`.",
     cost: Cost::Slow,
     outputs: &[Output::Chart],
     ..Command::new("luck", "Luck not measured.", run)

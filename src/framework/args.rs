@@ -184,7 +184,7 @@ impl Param {
                     .filter(|(value, _, others)| words.take_any(&[value]) || words.take_any(others));
                 spelled.next().map(|&(value, ..)| Arg::Text(value.to_owned()))
             }
-            ParamKind::Player => words.take_as_typed(players).map(Arg::Player),
+            ParamKind::Player => words.take_player(players).map(Arg::Player),
             ParamKind::Text(_)
             | ParamKind::Option(_)
             | ParamKind::Subcommand
@@ -201,7 +201,7 @@ impl Param {
                 let values: Vec<&str> = choices.iter().map(|choice| choice.0).collect();
                 format!("`{name}` is `{}`.", values.join("` or `"))
             }
-            ParamKind::Player => "Pick a player from the list that @ opens, or say `me`.".to_owned(),
+            ParamKind::Player => "Pick a player who is here, with @, or say `me`.".to_owned(),
             _ => format!("Something has to follow `{name}`."),
         }
     }

@@ -88,7 +88,12 @@ pub(crate) trait Host {
         None
     }
 
-    /// Text in which [`Host::find_mention`] finds this player.
+    /// The player whom all of `word` names.
+    fn player_named(&self, word: &str) -> Option<UserId> {
+        self.find_mention(word).filter(|(span, _)| span.len() == word.len()).map(|(_, player)| player)
+    }
+
+    /// A word that [`Host::player_named`] takes for this player.
     fn mention(&self, _player: UserId) -> String {
         "me".to_owned()
     }
@@ -257,7 +262,7 @@ impl<'a> Context<'a> {
         if ["me", "my", "mine"].iter().any(|own| own.eq_ignore_ascii_case(word)) {
             return Some(self.caller.user);
         }
-        self.host.find_mention(word).filter(|(span, _)| span.len() == word.len()).map(|(_, player)| player)
+        self.host.player_named(word)
     }
 }
 

@@ -216,7 +216,10 @@ impl Request {
 
 /// Says whether the next words were an argument.
 fn take_argument(command: &Command, args: &mut Args, players: Players) -> Result<bool> {
-    for param in command.params {
+    // A player who is called `csv` must not take that word from everyone.
+    let is_player = |param: &&Param| matches!(param.kind, ParamKind::Player);
+    let others = command.params.iter().filter(|param| !is_player(param));
+    for param in others.chain(command.params.iter().filter(is_player)) {
         let mut ahead = args.text;
         let Some(arg) = param.take(&mut ahead, players)? else { continue };
         if !args.has(param.name) {

@@ -94,6 +94,14 @@ impl<'a> Words<'a> {
         Some(name.trim())
     }
 
+    /// Takes the player that `find` makes of the next word, which may have colons inside, as an address does.
+    pub fn take_player<T>(&mut self, find: impl FnOnce(&str) -> Option<T>) -> Option<T> {
+        let word = self.rest().split(|ch: char| ch.is_whitespace() || ch == ',').next()?;
+        let player = find(word.trim_end_matches([':', '.']))?;
+        *self = self.skipping(word.len());
+        Some(player)
+    }
+
     /// Takes all up to the next space, commas and colons too.
     pub fn take_to_space(&mut self) -> Option<&'a str> {
         let rest = self.text[self.taken..].trim_start();
