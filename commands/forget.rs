@@ -5,11 +5,10 @@ use crate::framework::{
     Args, Button, Command, Completion, Context, Cost, Param, ParamKind, Reply, Visibility,
 };
 use crate::play::definitions::change;
+use crate::play::forgetting;
 use crate::play::listing::{as_it_was, find};
-use crate::play::transaction::until_stored;
 use crate::report::markup::Line;
 use crate::rules::saved::Form;
-use crate::state::Transaction;
 use crate::store::OwnerId;
 
 pub(crate) static FORGET: Command = Command {
@@ -73,8 +72,7 @@ fn forget_player(args: &Args, context: &mut Context) -> Result<Reply> {
             Err(Error::new(Code::Argument, "`me` is your own data, and does not go with `server`."))
         }
         Some("confirm") => {
-            leave_channels(context)?;
-            context.store.forget_player(context.caller.user)?;
+            forgetting::forget_player(context.caller.user, context.store, context.now)?;
             Ok(Reply::words([Line::default().strong("Forgotten.").plain(" Nothing of yours is stored now.")]))
         }
         Some(_) => Ok(Reply::words([Line::default().plain("Nothing was deleted.")])),
@@ -94,16 +92,4 @@ fn forget_player(args: &Args, context: &mut Context) -> Result<Reply> {
             })
         }
     }
-}
-
-/// Takes the caller out of every channel's turn order, deck and questions.
-fn leave_channels(context: &Context) -> Result<()> {
-    for channel in context.store.channels_naming(context.caller.user)? {
-        until_stored(|| {
-            let mut state = Transaction::new(context.store, channel, None, context.now);
-            state.forget(context.caller.user)?;
-            Ok(state.commit(None)?.then_some(()))
-        })?;
-    }
-    Ok(())
 }

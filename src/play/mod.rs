@@ -6,6 +6,7 @@ pub(crate) mod completion;
 pub(crate) mod counter_offers;
 pub(crate) mod definitions;
 pub(crate) mod follow_up;
+pub(crate) mod forgetting;
 pub(crate) mod games;
 pub(crate) mod labelled_series;
 pub(crate) mod listing;
