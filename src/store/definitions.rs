@@ -133,7 +133,8 @@ impl Store {
 
     /// Deletes all that is kept of a player.
     pub fn forget_player(&self, player: UserId) -> StoreResult<()> {
-        const STEPS: [&str; 9] = [
+        const STEPS: [&str; 10] = [
+            "DELETE FROM identities WHERE id = $1",
             "DELETE FROM state WHERE is_channel = 0 AND owner = $1",
             "DELETE FROM state_players WHERE player = $1",
             "DELETE FROM owners WHERE is_server = 0 AND owner = $1",

@@ -1,4 +1,4 @@
-//! Deleting a server's data some time after it has removed the bot.
+//! Deleting the data of a server some time after it has removed the bot, and that of a private channel.
 
 use quick_cache::sync::Cache;
 
@@ -48,6 +48,20 @@ impl Store {
         Ok(())
     }
 
+    /// For a channel of no server, whose only player is forgotten too.
+    pub fn forget_channel(&self, channel: ChannelId) -> StoreResult<()> {
+        const STEPS: [&str; 2] = [
+            "DELETE FROM state WHERE is_channel = 1 AND owner = $1",
+            "DELETE FROM channels WHERE channel = $1",
+        ];
+        self.write(Durability::Crash, async |store| {
+            for step in STEPS {
+                sqlx::query(step).bind(i64::from(channel)).execute(&mut *store).await?;
+            }
+            Ok(())
+        })
+    }
+
     pub(super) fn expire_servers(&self, now: i64) -> StoreResult<()> {
         // One server at a time. Each step finds the same one, until the last.
         macro_rules! server {
@@ -60,12 +74,13 @@ impl Store {
                 concat!("(SELECT channel FROM server_channels WHERE server = ", server!(), ")")
             };
         }
-        const STEPS: [&str; 11] = [
+        const STEPS: [&str; 12] = [
             concat!("DELETE FROM rolls WHERE channel IN ", channels!()),
             concat!("DELETE FROM seals WHERE channel IN ", channels!()),
             concat!("DELETE FROM state WHERE is_channel = 1 AND owner IN ", channels!()),
             concat!("DELETE FROM state_players WHERE channel IN ", channels!()),
             concat!("DELETE FROM channels WHERE channel IN ", channels!()),
+            concat!("DELETE FROM identities WHERE id IN ", channels!()),
             concat!("DELETE FROM server_channels WHERE server = ", server!()),
             concat!("DELETE FROM table_files WHERE is_server = 1 AND owner = ", server!()),
             concat!("DELETE FROM definitions WHERE is_server = 1 AND owner = ", server!()),
