@@ -29,6 +29,7 @@ pub(crate) static SAVE: Command = Command {
             ParamKind::Text(Completion::SavedNames),
         ),
     ],
+    keeps: true,
     form: Some(&InputForm {
         title: "Save rolls",
         needs_name: false,

@@ -29,6 +29,7 @@ pub(crate) static CHARACTER: Command = Command {
     ],
     params: &[SHEET],
     subcommands: &[&NEW, &SET, &SHOW, &LIST, &USE, &REMOVE],
+    keeps: true,
     cost: Cost::Slow,
     visibility: Visibility::Caller,
     ..Command::new("char", "Nothing changed.", edit::run)
@@ -45,6 +46,7 @@ static SET: Command = Command {
     aliases: &["add", "edit"],
     summary: "Change your character's stats and rolls",
     params: &[SHEET.required()],
+    keeps: true,
     cost: Cost::Slow,
     visibility: Visibility::Caller,
     ..Command::new("set", "Nothing changed.", edit::run)

@@ -26,6 +26,8 @@ pub(crate) struct Command {
     pub form: Option<&'static InputForm>,
     /// Whether several lines of a message that each give this command are one request.
     pub takes_lines: bool,
+    /// Whether it stores something of the caller's own, which they will expect to last.
+    pub keeps: bool,
     pub cost: Cost,
     pub visibility: Visibility,
     pub needs: &'static [Need],
@@ -96,6 +98,7 @@ impl Command {
             subcommands: &[],
             form: None,
             takes_lines: false,
+            keeps: false,
             cost: Cost::Quick,
             visibility: Visibility::Channel,
             needs: &[],

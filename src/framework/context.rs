@@ -83,6 +83,11 @@ pub(crate) trait Host {
         Ok(false)
     }
 
+    /// What to tell a caller whose saved things will not last.
+    fn guest_warning(&self) -> Option<&str> {
+        None
+    }
+
     /// The first mention of a player in `text`.
     fn find_mention(&self, _text: &str) -> Option<(Range<usize>, UserId)> {
         None
