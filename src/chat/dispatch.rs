@@ -1,11 +1,13 @@
 //! The one path of every event: trigger, limit, run, render, deliver and count.
 
-use super::board::Boards;
 use std::sync::Arc;
 
+use futures_util::future::OptionFuture;
 use tokio_util::task::TaskTracker;
 
+use super::board::Boards;
 use super::delivery::{Answer, Route, deliver, name_the_roller};
+use super::lanes::{Lanes, Ticket};
 use super::rate_limit::{Barred, RateLimiter};
 use super::trigger::{Trigger, trigger};
 use super::workers::{NotRun, Workers};
@@ -23,11 +25,18 @@ pub(crate) struct Bot {
     pub(super) limiter: RateLimiter,
     pub(super) workers: Workers,
     boards: Boards,
-    in_hand: TaskTracker,
+    pub(super) lanes: Lanes,
+    pub(super) in_hand: TaskTracker,
 }
 
 /// The bot's own words in place of an answer, with the outcome that the metrics count.
-struct Notice(Line, &'static str);
+pub(super) struct Notice(Line, &'static str);
+
+impl Notice {
+    pub fn refusal(words: &str) -> Notice {
+        Notice(Line::default().prose(words), "refused")
+    }
+}
 
 impl Bot {
     pub fn new(services: Arc<Services>, user_limit: u32, metrics: Metrics) -> Bot {
@@ -38,6 +47,7 @@ impl Bot {
             limiter,
             workers: Workers::new(),
             boards: Boards::new(),
+            lanes: Lanes::default(),
             in_hand: TaskTracker::new(),
         }
     }
@@ -48,19 +58,14 @@ impl Bot {
             return;
         }
         let caller = responder.caller();
-        let refuse = |words| Notice(Line::default().prose(words), "refused");
+        let refuse = Notice::refusal;
         let (request, route) = match input {
             Input::Message { text, is_addressed } => {
                 let settings = self.settings(caller.server).await;
-                match trigger(&text, is_addressed, caller.is_private, &settings) {
-                    Some(Trigger::Request(request)) => (Ok(request), Route::Message),
-                    Some(Trigger::IfSaved(name, request))
-                        if self.has_saved(caller.clone(), name.clone()).await =>
-                    {
-                        (Ok(request), Route::Message)
-                    }
-                    _ => return,
+                if let Some(trigger) = trigger(&text, is_addressed, caller.is_private, &settings) {
+                    self.follow(trigger, None, &responder).await;
                 }
+                return;
             }
             Input::Command(request) => (
                 request.ok_or_else(|| refuse("This bot has no such command. `/help` lists them.")),
@@ -73,7 +78,26 @@ impl Bot {
                 (request.ok_or_else(|| refuse("This button does nothing here. Ask again.")), Route::Button)
             }
         };
-        self.serve(request, route, &responder).await;
+        self.serve(request, route, None, &responder).await;
+    }
+
+    pub(super) async fn follow(
+        &self,
+        trigger: Trigger,
+        mut ticket: Option<Ticket>,
+        responder: &Arc<impl Responder>,
+    ) {
+        let request = match trigger {
+            Trigger::Request(request) => request,
+            Trigger::IfSaved(name, request) => {
+                OptionFuture::from(ticket.as_mut().map(Ticket::wait)).await;
+                if !self.has_saved(responder.caller().clone(), name).await {
+                    return;
+                }
+                request
+            }
+        };
+        self.serve(Ok(request), Route::Message, ticket, responder).await;
     }
 
     /// Runs `work` for the caller, at no cost to their limit. `None` if the bot is busy.
@@ -100,7 +124,10 @@ impl Bot {
     }
 
     /// `work` is given the time. The store logs its own failure.
-    async fn with_store<E>(&self, work: impl FnOnce(&Store, i64) -> Result<(), E> + Send + 'static) {
+    pub(super) async fn with_store<E>(
+        &self,
+        work: impl FnOnce(&Store, i64) -> Result<(), E> + Send + 'static,
+    ) {
         let services = self.services.clone();
         _ = self.workers.quickly(move || work(&services.store, services.system.now()).is_ok()).await;
     }
@@ -124,7 +151,7 @@ impl Bot {
         self.workers.quickly(found).await.unwrap_or(false)
     }
 
-    async fn settings(&self, server: Option<ServerId>) -> Settings {
+    pub(super) async fn settings(&self, server: Option<ServerId>) -> Settings {
         let Some(server) = server else { return Settings::default() };
         if let Some(settings) = self.services.store.cached_settings(server) {
             return settings;
@@ -133,7 +160,13 @@ impl Bot {
         self.workers.quickly(move || services.store.likely_settings(server)).await.unwrap_or_default()
     }
 
-    async fn serve(&self, request: Result<Request, Notice>, route: Route, responder: &Arc<impl Responder>) {
+    pub(super) async fn serve(
+        &self,
+        request: Result<Request, Notice>,
+        route: Route,
+        mut ticket: Option<Ticket>,
+        responder: &Arc<impl Responder>,
+    ) {
         let caller = responder.caller();
         let start = self.services.system.uptime();
         let command = request.as_ref().map_or("unknown", |request| request.command.name);
@@ -145,7 +178,10 @@ impl Bot {
             },
         };
         let answered = match request {
-            Ok(request) => responder.wait_for(self.answer(request, route, responder.clone())).await,
+            Ok(request) => {
+                OptionFuture::from(ticket.as_mut().map(Ticket::wait)).await;
+                responder.wait_for(self.answer(request, route, responder.clone())).await
+            }
             Err(notice) => Err(notice),
         };
         let mut answer =
@@ -193,7 +229,9 @@ impl Bot {
                 Ok(mut dice) => request.answer(&mut services.context(caller, &*responder, &mut *dice)),
                 Err(error) => request.refuse(error),
             };
-            name_the_roller(&mut reply, route, caller);
+            if !responder.names_caller() {
+                name_the_roller(&mut reply, route, caller);
+            }
             let settings = caller.server.map(|server| services.store.likely_settings(server));
             Answer::new(reply, settings.unwrap_or_default().prefix, &*responder)
         };
@@ -217,11 +255,14 @@ impl Bot {
         match barred {
             Barred::Repeat => None,
             // Anything else would hang until the chat gave it up, and its notice is private.
-            Barred::TooFast { is_told: false } if route == Route::Message => None,
+            Barred::TooFast { is_told: false } | Barred::Backlog { is_told: false } if route == Route::Message => None,
             Barred::TooFast { .. } => Some(Line::default().strong("Slow down.").prose(&format!(
                 " The limit is {} commands in 10 seconds, and any more are ignored. `6#1d20` rolls six at once.",
                 self.limiter.user_limit
             ))),
+            Barred::Backlog { .. } => Some(not_done(
+                "The bot is busy with your earlier requests, and ignores more until it has answered them.",
+            )),
             Barred::Busy => Some(not_done(BUSY)),
         }
     }

@@ -1,11 +1,14 @@
 //! What every chat needs: telling commands from talk, limits, workers, delivery, metrics and shutdown.
 //!
-//! A chat implements [`Platform`] for its connection, and gives each event to [`Bot::handle`] with a [`Responder`].
+//! A chat implements [`Platform`] for its connection, and gives each event to [`Bot::handle`] or [`Bot::hear`]
+//! with a [`Responder`].
 
 mod board;
 pub(crate) mod config;
+mod conversation;
 mod delivery;
 mod dispatch;
+mod lanes;
 mod metrics;
 mod rate_limit;
 pub(crate) mod render;
@@ -15,6 +18,7 @@ mod workers;
 
 use std::sync::Arc;
 
+pub(crate) use conversation::{Heard, after_name};
 pub(crate) use dispatch::Bot;
 pub(crate) use metrics::Metrics;
 pub(crate) use render::{Formatter, Rendered};
@@ -26,7 +30,16 @@ use crate::ids::UserId;
 pub(crate) trait Platform: Send + Sync + 'static {
     /// Hands events to `bot`. Ends only with the reason why it cannot go on.
     fn serve(&self, bot: Arc<Bot>) -> impl Future<Output = String>;
-    fn close(&self) -> impl Future<Output = ()>;
+    /// Stops the events. Answers can still be sent.
+    fn close(&self) -> impl Future<Output = ()> {
+        async {}
+    }
+
+    /// After the last answer.
+    fn leave(&self) -> impl Future<Output = ()> {
+        async {}
+    }
+
     /// How many of its connections are up, and how many should be.
     fn connections(&self) -> impl Future<Output = (usize, usize)> + Send;
 
@@ -52,6 +65,11 @@ pub(crate) trait Responder: Host + Send + Sync + 'static {
     /// Answers where it was asked: in private if the [`Caller`] says so.
     fn reply(&self, message: &Rendered) -> impl Future<Output = Sent> + Send;
     fn send_directly(&self, to: UserId, message: &Rendered) -> impl Future<Output = Sent> + Send;
+
+    /// Whether every reply shows whom it is for.
+    fn names_caller(&self) -> bool {
+        false
+    }
 
     /// Tells the channel something, after a private reply.
     fn announce(&self, message: &Rendered) -> impl Future<Output = Sent> + Send {

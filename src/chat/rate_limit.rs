@@ -46,7 +46,13 @@ pub(super) struct Permit<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Barred {
     Repeat,
-    TooFast { is_told: bool },
+    TooFast {
+        is_told: bool,
+    },
+    /// The user asks faster than the chat takes the answers.
+    Backlog {
+        is_told: bool,
+    },
     Busy,
 }
 
@@ -103,7 +109,7 @@ impl RateLimiter {
         let in_hand = self.users.lock().entry(user).or_default().clone();
         // Or a few users in a channel that the chat has slowed down could take every permit.
         if Arc::strong_count(&in_hand) - 1 > self.user_limit as usize {
-            return Err(Barred::Busy);
+            return Err(Barred::Backlog { is_told: self.warnings.check_key(&user).is_ok() });
         }
         Ok(Permit { _user: Some(in_hand), ..self.permit().ok_or(Barred::Busy)? })
     }
@@ -143,7 +149,7 @@ impl Barred {
         match self {
             Barred::Repeat => "repeat",
             Barred::TooFast { .. } => "too_fast",
-            Barred::Busy => "busy",
+            Barred::Backlog { .. } | Barred::Busy => "busy",
         }
     }
 }
@@ -177,7 +183,8 @@ mod tests {
         let admit = |event, user| limiter.admit(Some(EventId(event)), UserId(user));
         let own = [1, 2].map(|event| admit(event, 7).unwrap());
         system.sleep(WINDOW);
-        assert_eq!(admit(3, 7).err(), Some(Barred::Busy));
+        let backlog = [true, false].map(|is_told| Some(Barred::Backlog { is_told }));
+        assert_eq!([admit(3, 7).err(), admit(5, 7).err()], backlog);
         let others: Vec<_> = (10..50_000).filter_map(|id| admit(id, id).ok()).collect();
         assert_eq!((own.len() + others.len(), limiter.seen.lock().len()), (MAX_IN_HAND, REMEMBERED as usize));
         assert!((31_000..50_000).all(|id| admit(id, id).err() == Some(Barred::Repeat)));

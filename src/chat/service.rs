@@ -4,6 +4,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::FutureExt;
 use tokio::net::TcpListener;
 use tokio::time::{sleep, timeout};
 
@@ -18,6 +19,7 @@ const EVICTION_INTERVAL: Duration = Duration::from_secs(10);
 /// Together, under the 30 seconds that the files in `deploy/` allow.
 const CLOSING_TIME: Duration = Duration::from_secs(8);
 const FINISHING_TIME: Duration = Duration::from_secs(18);
+const LEAVING_TIME: Duration = Duration::from_secs(3);
 
 /// `set_up` makes the platform from its settings, or says which one is wrong.
 pub(crate) fn run<P: Platform>(set_up: impl FnOnce(&Metrics) -> Result<P, String>) -> ExitCode {
@@ -56,6 +58,14 @@ async fn serve(config: &ServiceConfig, bot: Arc<Bot>, platform: Arc<impl Platfor
         tokio::spawn(metrics::serve(listener, bot.clone(), platform.clone()));
     }
     tokio::spawn(evict_idle(bot.clone(), platform.clone()));
+    serve_until(stop, &bot, &*platform).await
+}
+
+pub(crate) async fn serve_until(
+    stop: impl Future<Output = ()>,
+    bot: &Arc<Bot>,
+    platform: &impl Platform,
+) -> Result<(), String> {
     let outcome = tokio::select! {
         problem = platform.serve(bot.clone()) => Err(problem),
         () = stop => {
@@ -67,6 +77,8 @@ async fn serve(config: &ServiceConfig, bot: Arc<Bot>, platform: Arc<impl Platfor
     if timeout(FINISHING_TIME, bot.finish()).await.is_err() {
         tracing::warn!(in_hand = bot.limiter.in_hand(), "some requests were left unanswered");
     }
+    // Leaving may hand the bot more work, such as guests to forget.
+    _ = timeout(LEAVING_TIME, platform.leave().then(|()| bot.finish())).await;
     outcome
 }
 
@@ -93,6 +105,7 @@ async fn evict_idle(bot: Arc<Bot>, platform: Arc<impl Platform>) {
         sleep(EVICTION_INTERVAL).await;
         bot.limiter.evict_idle();
         bot.workers.evict_idle();
+        bot.lanes.evict_idle();
         platform.evict_idle().await;
     }
 }

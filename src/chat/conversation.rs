@@ -1,0 +1,105 @@
+//! The way in for a chat where everything is typed, and players and channels are named by text.
+//!
+//! Several lines may be pasted at once there, so each user's are answered in order.
+
+use std::sync::Arc;
+
+use super::delivery::Route;
+use super::dispatch::Notice;
+use super::trigger::{Trigger, trigger};
+use super::{Bot, Responder};
+use crate::ids::{ChannelId, ServerId, UserId};
+use crate::play::forgetting::forget_player;
+use crate::store::Identity;
+
+/// A message that may or may not be for the bot.
+pub(crate) struct Heard {
+    pub sender: UserId,
+    /// `None` in private.
+    pub server: Option<ServerId>,
+    pub text: String,
+    /// Whether it opened with the bot's name, which `text` is without.
+    pub is_addressed: bool,
+    /// Why it must not be obeyed.
+    pub fault: Option<&'static str>,
+}
+
+impl Bot {
+    /// Never waits. `responder` is awaited only if the message is for the bot, so it may ask the chat who sent it.
+    pub fn hear<R: Responder>(
+        self: &Arc<Self>,
+        heard: Heard,
+        responder: impl Future<Output = Option<R>> + Send + 'static,
+    ) {
+        let ticket = self.lanes.try_enter(heard.sender).filter(|_| !self.in_hand.is_closed());
+        let (Some(ticket), bot) = (ticket, self.clone()) else { return };
+        self.in_hand.spawn(async move {
+            let settings = bot.settings(heard.server).await;
+            let trigger = trigger(&heard.text, heard.is_addressed, heard.server.is_none(), &settings)?;
+            let responder = Arc::new(responder.await?);
+            match (trigger, heard.fault) {
+                (trigger, None) => bot.follow(trigger, Some(ticket), &responder).await,
+                (Trigger::Request(_), Some(fault)) => {
+                    bot.serve(Err(Notice::refusal(fault)), Route::Message, Some(ticket), &responder).await
+                }
+                (Trigger::IfSaved(..), Some(_)) => {}
+            }
+            Some(())
+        });
+    }
+
+    /// `None` if another name has its id. A store that is down gives nothing away, so then it passes.
+    pub async fn claim(&self, identity: Identity) -> Option<u64> {
+        let (services, id) = (self.services.clone(), identity.id);
+        if let Ok(Ok(false)) = self.workers.quickly(move || services.store.claim(&identity)).await {
+            tracing::warn!(id, "ignored a name whose id is another's");
+            return None;
+        }
+        Some(id)
+    }
+
+    /// Once their requests in hand are done. Their private channel has the same number as they have.
+    pub fn forget_guest(self: &Arc<Self>, guest: UserId) {
+        let (bot, mut ticket) = (self.clone(), self.lanes.enter(guest));
+        self.in_hand.spawn(async move {
+            ticket.wait().await;
+            bot.with_store(move |store, now| {
+                store.forget_channel(ChannelId(guest.0))?;
+                forget_player(guest, store, now)
+            })
+            .await
+        });
+    }
+
+    /// Those that [`Bot::forget_guest`] has missed, as after a crash. Only for when `bot` has none connected.
+    pub async fn forget_guests(self: &Arc<Self>, bot: &str) {
+        let (services, bot) = (self.services.clone(), bot.to_owned());
+        if let Ok(Ok(guests)) = self.workers.quickly(move || services.store.guests(&bot)).await {
+            guests.into_iter().for_each(|guest| self.forget_guest(guest));
+        }
+    }
+}
+
+/// The rest of a message that opens with one of the bot's `names` and a colon or comma, or with `@` and that name.
+pub(crate) fn after_name<'a>(text: &'a str, names: &[&str]) -> Option<&'a str> {
+    names.iter().find_map(|name| {
+        let (name, bare) = (name.trim_start_matches('@'), text.trim_start_matches('@'));
+        let (start, rest) = bare.split_at_checked(name.len())?;
+        let is_apart = rest.is_empty() || rest.starts_with(char::is_whitespace);
+        let is_marked = rest.starts_with([':', ',']) || is_apart && bare.len() < text.len();
+        (start.eq_ignore_ascii_case(name) && is_marked).then_some(rest)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn talk_about_the_bot_is_not_for_it() {
+        let texts =
+            ["Teosel: 2d6", "teosel, help", "@teosel 2d6", "@teosel", "teosel is slow", "teosels: hi", "é"];
+        let read = [Some(": 2d6"), Some(", help"), Some(" 2d6"), Some(""), None, None, None];
+        assert_eq!(texts.map(|text| after_name(text, &["teosel"])), read);
+    }
+}
