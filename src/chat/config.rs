@@ -2,6 +2,18 @@
 
 use std::net::SocketAddr;
 
+use tokio_rustls::rustls::pki_types::CertificateDer;
+use tokio_rustls::rustls::pki_types::pem::PemObject;
+
+/// Follows a chat's own settings.
+pub(crate) const HELP: &str = "
+  DATABASE_URL        sqlite:FILE or postgres://…; by default, a file in your data folder
+  TEOSEL_LISTEN       Where to serve /health and /metrics, like 127.0.0.1:9090; by default, nowhere
+  TEOSEL_USER_LIMIT   Commands for one user in 10 seconds; by default, 30
+  TEOSEL_LOG          error, warn, info or debug; by default, info
+  TEOSEL_LOG_FORMAT   text or json; by default, text
+  TEOSEL_CA_FILE      More root certificates, in PEM";
+
 pub(super) struct ServiceConfig {
     pub listen: Option<SocketAddr>,
     pub user_limit: u32,
@@ -16,6 +28,18 @@ impl ServiceConfig {
             user_limit: variable("TEOSEL_USER_LIMIT", "a number above 0", above_0)?.unwrap_or(30),
         })
     }
+}
+
+pub(crate) fn call_limit() -> Result<Option<u32>, String> {
+    variable("TEOSEL_CALL_LIMIT", "a number above 0", above_0)
+}
+
+pub(crate) fn extra_certificates() -> Result<Vec<CertificateDer<'static>>, String> {
+    let read = |path: &str| {
+        let all: Vec<_> = CertificateDer::pem_file_iter(path).ok()?.collect::<Result<_, _>>().ok()?;
+        (!all.is_empty()).then_some(all)
+    };
+    Ok(variable("TEOSEL_CA_FILE", "a readable file of certificates in PEM", read)?.unwrap_or_default())
 }
 
 pub(crate) fn above_0(number: &str) -> Option<u32> {

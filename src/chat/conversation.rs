@@ -85,8 +85,11 @@ pub(crate) fn after_name<'a>(text: &'a str, names: &[&str]) -> Option<&'a str> {
     names.iter().find_map(|name| {
         let (name, bare) = (name.trim_start_matches('@'), text.trim_start_matches('@'));
         let (start, rest) = bare.split_at_checked(name.len())?;
-        let is_apart = rest.is_empty() || rest.starts_with(char::is_whitespace);
-        let is_marked = rest.starts_with([':', ',']) || is_apart && bare.len() < text.len();
+        let is_marked = match bare.len() < text.len() {
+            // `@teosel:elsewhere` is another's address.
+            true => rest.trim_start_matches([':', ',']).chars().next().is_none_or(char::is_whitespace),
+            false => rest.starts_with([':', ',']),
+        };
         (start.eq_ignore_ascii_case(name) && is_marked).then_some(rest)
     })
 }
@@ -97,8 +100,15 @@ mod tests {
 
     #[test]
     fn talk_about_the_bot_is_not_for_it() {
-        let texts =
-            ["Teosel: 2d6", "teosel, help", "@teosel 2d6", "@teosel", "teosel is slow", "teosels: hi", "é"];
+        let texts = [
+            "Teosel: 2d6",
+            "teosel, help",
+            "@teosel 2d6",
+            "@teosel",
+            "teosel is slow",
+            "@teosel:example.org hi",
+            "é",
+        ];
         let read = [Some(": 2d6"), Some(", help"), Some(" 2d6"), Some(""), None, None, None];
         assert_eq!(texts.map(|text| after_name(text, &["teosel"])), read);
     }

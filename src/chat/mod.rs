@@ -3,6 +3,7 @@
 //! A chat implements [`Platform`] for its connection, and gives each event to [`Bot::handle`] or [`Bot::hear`]
 //! with a [`Responder`].
 
+mod backoff;
 mod board;
 pub(crate) mod config;
 mod conversation;
@@ -18,6 +19,7 @@ mod workers;
 
 use std::sync::Arc;
 
+pub(crate) use backoff::Backoff;
 pub(crate) use conversation::{Heard, after_name};
 pub(crate) use dispatch::Bot;
 pub(crate) use metrics::Metrics;

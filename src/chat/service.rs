@@ -7,6 +7,7 @@ use std::time::Duration;
 use futures_util::FutureExt;
 use tokio::net::TcpListener;
 use tokio::time::{sleep, timeout};
+use tokio_rustls::rustls::crypto::{CryptoProvider, ring};
 
 use super::config::ServiceConfig;
 use super::{Bot, Metrics, Platform, metrics};
@@ -27,6 +28,7 @@ pub(crate) fn run<P: Platform>(set_up: impl FnOnce(&Metrics) -> Result<P, String
     std::panic::set_hook(Box::new(|panic| {
         tracing::error!(place = panic.location().map(ToString::to_string), "panicked")
     }));
+    _ = tls_provider().install_default();
     let services = Arc::new(Services::new(Store::from_environment(), Arc::new(Os), COMMANDS));
     let metrics = Metrics::new();
     let outcome = set_up(&metrics).and_then(|platform| {
@@ -116,6 +118,12 @@ fn expire_rolls(services: &Services) {
         _ = services.store.expire(services.system.now());
         std::thread::sleep(BETWEEN_EXPIRIES);
     }
+}
+
+/// matrix-sdk brings a second one, and of two, rustls picks neither.
+#[expect(deprecated, reason = "the other, aws-lc, would lengthen a first build")]
+pub(crate) fn tls_provider() -> CryptoProvider {
+    ring::default_provider()
 }
 
 pub(crate) fn cannot_start(error: impl std::fmt::Display) -> String {

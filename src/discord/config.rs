@@ -5,19 +5,13 @@ use std::ops::Range;
 use reqwest::header::HeaderValue;
 use reqwest::{Certificate, Url};
 
-use crate::chat::config::{above_0, variable};
+use crate::chat::config::{above_0, call_limit, extra_certificates, variable};
 
 pub(crate) const HELP: &str = "Environment:
   DISCORD_TOKEN       The bot's token
-  DATABASE_URL        sqlite:FILE or postgres://…; by default, a file in your data folder
   TEOSEL_SHARD_COUNT  How many shards all processes have between them; by default, what Discord advises
   TEOSEL_SHARDS       This one's, counted from 0: 3, 4-7, or 1/4 for the second of four equal parts; by default, all
-  TEOSEL_LISTEN       Where to serve /health and /metrics, like 127.0.0.1:9090; by default, nowhere
-  TEOSEL_USER_LIMIT   Commands for one user in 10 seconds; by default, 30
   TEOSEL_CALL_LIMIT   Calls to Discord in a second, apart from interactions; by default, 50
-  TEOSEL_LOG          error, warn, info or debug; by default, info
-  TEOSEL_LOG_FORMAT   text or json; by default, text
-  TEOSEL_CA_FILE      More root certificates for Discord's REST API, in PEM
   DISCORD_API_URL     A REST proxy or a test server to use in place of Discord";
 
 /// It has no `Debug`, which keeps its token out of logs.
@@ -50,9 +44,8 @@ impl Config {
                 .ok()
                 .filter(|url| url.scheme().starts_with("http"))
         })?;
-        let certificates = variable("TEOSEL_CA_FILE", "a readable file of certificates in PEM", |path| {
-            Certificate::from_pem_bundle(&std::fs::read(path).ok()?).ok().filter(|all| !all.is_empty())
-        })?;
+        let certificates =
+            extra_certificates()?.into_iter().filter_map(|der| Certificate::from_der(&der).ok());
         let count = variable("TEOSEL_SHARD_COUNT", "a number from 1 to 65535", |count| {
             above_0(count).filter(|&count| count <= 65_535)
         })?;
@@ -61,13 +54,12 @@ impl Config {
             variable("TEOSEL_SHARDS", "like 3, 4-7 or 1/4, and lie within a TEOSEL_SHARD_COUNT", |own| {
                 range(own, count?)
             })?;
-        let calls = variable("TEOSEL_CALL_LIMIT", "a number above 0", above_0)?;
         Ok(Config {
             token,
             // A proxy does its own limiting.
-            calls_per_second: calls.or(api_url.is_none().then_some(50)),
+            calls_per_second: call_limit()?.or(api_url.is_none().then_some(50)),
             api_url,
-            certificates: certificates.unwrap_or_default(),
+            certificates: certificates.collect(),
             shards: count.map(|count| Shards { own: own.unwrap_or(0..count), count }),
         })
     }

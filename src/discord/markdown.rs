@@ -2,6 +2,7 @@
 
 use crate::chat::Formatter;
 use crate::chat::render::fitted;
+use crate::format::is_direction_mark;
 use crate::report::markup::{Line, LineKind, Piece, Rank, Style};
 
 /// Counted in UTF-16 units, which is never less than any other way to count characters.
@@ -87,7 +88,6 @@ fn as_code(text: &str) -> String {
 
 /// Without the marks that turn text around, and with a break in each invite, which Discord unfolds even without `https`.
 fn defused(text: &str) -> String {
-    let is_direction_mark = |ch| matches!(ch, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     let mut defused = String::with_capacity(text.len());
     for ch in text.chars().filter(|&ch| !is_direction_mark(ch)) {
         let ends_with = |end: &&str| {
