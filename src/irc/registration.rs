@@ -1,0 +1,133 @@
+//! From an open socket to the server's welcome: capabilities, SASL and a nick.
+
+use std::io;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use irc_proto::{CapSubCommand, Command};
+
+use super::config::IrcConfig;
+use super::features::Features;
+use super::numerics::*;
+use super::wire::{Wire, raw};
+
+/// `batch` marks the old lines that some servers play back on joining.
+const WANTED: [&str; 5] = ["account-notify", "account-tag", "batch", "extended-join", "multi-prefix"];
+const SASL_CHUNK: usize = 400;
+/// Every server allows a nick this long.
+const SAFE_NICK_LENGTH: usize = 9;
+const MAX_NICKS: usize = 10;
+
+pub(super) enum Disconnect {
+    Lost(io::Error),
+    /// A setting is wrong.
+    Refused(&'static str),
+}
+
+impl From<io::Error> for Disconnect {
+    fn from(error: io::Error) -> Disconnect {
+        Disconnect::Lost(error)
+    }
+}
+
+/// Gives the nick that the bot has got, and the capabilities.
+pub(super) async fn register(wire: &mut Wire, config: &IrcConfig) -> Result<(String, Features), Disconnect> {
+    wire.send(raw("CAP", ["LS", "302"])).await?;
+    wire.send(Command::NICK(config.nick.clone())).await?;
+    wire.send(raw("USER", ["teosel", "0", "*", "Teosel, a dice bot: !help"])).await?;
+    let mut features = Features::default();
+    let mut wanted = Vec::new();
+    let mut nicks_tried = 0;
+    let mut is_logged_in = false;
+    loop {
+        let received = wire.receive().await?;
+        let answer = match (&received.message.command, received.numeric().map(|(number, _)| number)) {
+            (Command::PING(token, _), _) => Command::PONG(token.clone(), None),
+            (Command::CAP(_, CapSubCommand::LS, first, second), _) => {
+                let offered = second.iter().chain(first).flat_map(|list| list.split([' ', '=']));
+                let all = WANTED.into_iter().chain(config.password.as_ref().map(|_| "sasl"));
+                wanted.extend(all.filter(|name| offered.clone().any(|offer| offer == *name)));
+                match (first.as_deref(), wanted.is_empty()) {
+                    (Some("*"), _) => continue,
+                    (_, true) => raw("CAP", ["END"]),
+                    (_, false) => raw("CAP", ["REQ", &wanted.join(" ")]),
+                }
+            }
+            (Command::CAP(_, CapSubCommand::ACK, ..), _) => {
+                features.tags_accounts = wanted.contains(&"account-tag");
+                features.notifies_of_accounts = wanted.contains(&"account-notify");
+                if wanted.contains(&"sasl") { raw("AUTHENTICATE", ["PLAIN"]) } else { raw("CAP", ["END"]) }
+            }
+            (Command::AUTHENTICATE(_), _) if let Some(password) = &config.password => {
+                let account = config.address.account.as_ref().unwrap_or(&config.nick);
+                for chunk in sasl_plain(account, password) {
+                    wire.send(Command::AUTHENTICATE(chunk)).await?;
+                }
+                continue;
+            }
+            (Command::CAP(_, CapSubCommand::NAK, ..), _) => raw("CAP", ["END"]),
+            (_, Some(SASL_SUCCESS)) => {
+                is_logged_in = true;
+                raw("CAP", ["END"])
+            }
+            (_, Some(SASL_FAIL | SASL_TOO_LONG | NICK_LOCKED)) => {
+                return Err(Disconnect::Refused("The server does not take IRC_PASSWORD for this account."));
+            }
+            (_, Some(ERRONEOUS_NICK)) if nicks_tried == 0 => {
+                return Err(Disconnect::Refused("The server does not allow IRC_NICK. It may be too long."));
+            }
+            (_, Some(ERRONEOUS_NICK | NICK_IN_USE | NICK_COLLISION | UNAVAILABLE_RESOURCE)) => {
+                nicks_tried += 1;
+                if nicks_tried == MAX_NICKS {
+                    return Err(io::Error::other("every nick that the bot tried is in use").into());
+                }
+                Command::NICK(spare_nick(&config.nick, nicks_tried))
+            }
+            (Command::Raw(_, words), Some(WELCOME)) => {
+                if config.password.is_some() && !is_logged_in {
+                    tracing::warn!("the server offers no SASL, so IRC_PASSWORD is not used");
+                }
+                return Ok((words.first().unwrap_or(&config.nick).clone(), features));
+            }
+            (Command::ERROR(reason), _) => return Err(closed(reason, config).into()),
+            _ => continue,
+        };
+        wire.send(answer).await?;
+    }
+}
+
+/// The server's own words tell a host of a ban or a limit.
+pub(super) fn closed(reason: &str, config: &IrcConfig) -> io::Error {
+    let reason = config.password.as_ref().map_or(reason.to_owned(), |password| reason.replace(password, "…"));
+    io::Error::other(format!("the server says {reason:?}"))
+}
+
+fn spare_nick(nick: &str, tries: usize) -> String {
+    let end = if tries == 1 { "_".to_owned() } else { tries.to_string() };
+    nick[..nick.floor_char_boundary(SAFE_NICK_LENGTH - end.len())].to_owned() + &end
+}
+
+/// The last chunk is short, or else `+`.
+fn sasl_plain(account: &str, password: &str) -> Vec<String> {
+    let all = BASE64_STANDARD.encode(format!("\0{account}\0{password}"));
+    let chunks = (0..=all.len()).step_by(SASL_CHUNK).map(|at| &all[at..all.len().min(at + SASL_CHUNK)]);
+    chunks.map(|chunk| if chunk.is_empty() { "+" } else { chunk }.to_owned()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_password_goes_in_chunks_with_a_clear_end() {
+        assert_eq!(sasl_plain("a", "b"), ["AGEAYg=="]);
+        let lengths = |length| Vec::from_iter(sasl_plain("a", &"b".repeat(length)).iter().map(String::len));
+        assert_eq!([lengths(297), lengths(298)], [[400, 1], [400, 4]]);
+    }
+
+    #[test]
+    fn a_spare_nick_fits_any_server() {
+        let spares =
+            [("teosel", 1), ("teosel", 2), ("dicemaster", 1)].map(|(nick, tries)| spare_nick(nick, tries));
+        assert_eq!(spares, ["teosel_", "teosel2", "dicemast_"]);
+    }
+}

@@ -1,0 +1,124 @@
+//! The socket, as messages in and commands out.
+
+use std::io;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::StreamExt;
+use irc_proto::{Command, Message, Prefix};
+use tokio::io::{AsyncWriteExt, ReadHalf, WriteHalf};
+use tokio::net::TcpStream;
+use tokio_rustls::TlsConnector;
+use tokio_rustls::client::TlsStream;
+use tokio_rustls::rustls::pki_types::ServerName;
+use tokio_rustls::rustls::{ClientConfig, RootCertStore};
+use tokio_util::codec::{AnyDelimiterCodec, FramedRead};
+use tokio_util::either::Either;
+
+use super::config::IrcConfig;
+use crate::chat::service::tls_provider;
+
+/// Without its tags and its ending.
+pub(super) const MAX_LINE_BYTES: usize = 510;
+/// Twice what the longest tags and line come to.
+const MAX_READ_BYTES: usize = 18 << 10;
+const WRITING_TIME: Duration = Duration::from_secs(30);
+
+type Socket = Either<TcpStream, TlsStream<TcpStream>>;
+
+pub(super) struct Wire {
+    lines: FramedRead<ReadHalf<Socket>, AnyDelimiterCodec>,
+    writer: WriteHalf<Socket>,
+}
+
+pub(super) struct Received {
+    pub message: Message,
+    /// Whether it fills a line, so that a server may have cut it short.
+    pub is_full: bool,
+}
+
+impl Wire {
+    pub async fn connect(config: &IrcConfig) -> io::Result<Wire> {
+        let address = &config.address;
+        let plain = TcpStream::connect((&*address.host, address.port)).await?;
+        plain.set_nodelay(true)?;
+        let socket = if address.is_secure {
+            let mut roots = RootCertStore::from_iter(webpki_roots::TLS_SERVER_ROOTS.iter().cloned());
+            roots.add_parsable_certificates(config.certificates.iter().cloned());
+            let tls = ClientConfig::builder_with_provider(tls_provider().into())
+                .with_safe_default_protocol_versions();
+            let tls = tls.map_err(io::Error::other)?.with_root_certificates(roots).with_no_client_auth();
+            let name = ServerName::try_from(address.host.clone()).map_err(io::Error::other)?;
+            Either::Right(TlsConnector::from(Arc::new(tls)).connect(name, plain).await?)
+        } else {
+            Either::Left(plain)
+        };
+        let (reader, writer) = tokio::io::split(socket);
+        // irc-proto's own codec takes a line of any length, and ends the stream at one that it cannot read.
+        let codec = AnyDelimiterCodec::new_with_max_length(b"\r\n".into(), Vec::new(), MAX_READ_BYTES);
+        Ok(Wire { lines: FramedRead::new(reader, codec), writer })
+    }
+
+    /// Passes over what cannot be read. Safe to cancel.
+    pub async fn receive(&mut self) -> io::Result<Received> {
+        while let Some(line) = self.lines.next().await {
+            if let Some(received) =
+                Received::parse(&String::from_utf8_lossy(&line.map_err(io::Error::other)?))
+            {
+                return Ok(received);
+            }
+        }
+        Err(io::Error::other("the server closed the connection"))
+    }
+
+    /// Whatever it holds, it is one line.
+    pub async fn send(&mut self, command: Command) -> io::Result<()> {
+        let mut line = String::from(&command).replace(['\r', '\n', '\0'], " ");
+        line.truncate(line.floor_char_boundary(MAX_LINE_BYTES));
+        let write = async {
+            self.writer.write_all((line + "\r\n").as_bytes()).await?;
+            self.writer.flush().await
+        };
+        tokio::time::timeout(WRITING_TIME, write).await?
+    }
+}
+
+impl Received {
+    pub fn parse(line: &str) -> Option<Received> {
+        let mut message: Message = line.parse().ok()?;
+        let untagged = line.split_once(' ').filter(|_| line.starts_with('@')).map_or(line, |(_, rest)| rest);
+        // irc-proto guesses which modes take a word, and loses the others' words. Only the server's features can say.
+        if let Command::ChannelMODE(..) = message.command {
+            let words =
+                untagged.split_whitespace().skip_while(|word| !word.eq_ignore_ascii_case("MODE")).skip(1);
+            message.command = raw("MODE", words.map(|word| word.trim_start_matches(':')));
+        }
+        // It knows only some of the numbers by name.
+        if let Command::Response(number, words) = message.command {
+            message.command = Command::Raw(format!("{:03}", number as u16), words);
+        }
+        Some(Received { message, is_full: untagged.len() >= MAX_LINE_BYTES })
+    }
+
+    /// The nick and the `user@host` that it is from.
+    pub fn sender(&self) -> Option<(&str, String)> {
+        let Some(Prefix::Nickname(nick, user, host)) = &self.message.prefix else { return None };
+        Some((nick, format!("{user}@{host}")))
+    }
+
+    /// Empty for a tag with no value.
+    pub fn tag(&self, name: &str) -> Option<&str> {
+        let tag = self.message.tags.iter().flatten().find(|tag| tag.0 == name)?;
+        Some(tag.1.as_deref().unwrap_or_default())
+    }
+
+    /// The number of a numeric reply, and its words after the bot's own nick.
+    pub fn numeric(&self) -> Option<(u16, Vec<&str>)> {
+        let Command::Raw(number, words) = &self.message.command else { return None };
+        Some((number.parse().ok()?, words.iter().skip(1).map(String::as_str).collect()))
+    }
+}
+
+pub(super) fn raw<'a>(command: &str, words: impl IntoIterator<Item = &'a str>) -> Command {
+    Command::Raw(command.to_owned(), words.into_iter().map(str::to_owned).collect())
+}
