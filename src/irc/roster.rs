@@ -1,0 +1,276 @@
+//! Who is in the bot's channels. A person is one connection, under whatever nick it has at the time.
+
+use std::collections::HashMap;
+use std::time::{Duration, Instant};
+
+use irc_proto::Command;
+
+use super::features::{Features, ModeChange};
+use super::numerics::{CHANNEL_MODE_IS, ISUPPORT, NAMES_REPLY, WHOX_REPLY};
+use super::wire::Received;
+use crate::ids::UserId;
+use crate::store::{IdSpace, Identity};
+
+/// How long an account is believed, where the server does not tell of logging in and out.
+const ACCOUNT_FRESH_FOR: Duration = Duration::from_secs(5);
+/// On most networks it bars bold type too.
+const NO_COLOUR: char = 'c';
+const MAX_STRANGERS: usize = 50;
+const MAX_STRANGERS_OF_HOST: usize = 5;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) struct PersonId(u64);
+
+pub(super) struct Roster {
+    pub features: Features,
+    pub own_nick: String,
+    network: String,
+    /// What the store lists this bot's guests under.
+    bot: String,
+    /// Random at first, so that no guest is taken for one of an earlier connection.
+    next_person: u64,
+    people: HashMap<PersonId, Person>,
+    /// These two are by folded name.
+    nicks: HashMap<String, PersonId>,
+    channels: HashMap<String, JoinedChannel>,
+    /// Guests who have gone, and may have left something in the store.
+    pub departed: Vec<UserId>,
+}
+
+pub(super) struct Person {
+    pub nick: String,
+    /// The `user@host` of someone in none of the bot's channels. Nothing tells when they leave, so they last for one message.
+    pub stranger: Option<String>,
+    guest: Identity,
+    account: Option<Identity>,
+    checked: Option<Instant>,
+    has_played_as_guest: bool,
+}
+
+#[derive(Default)]
+pub(super) struct JoinedChannel {
+    /// Each with the modes of their ranks.
+    pub members: HashMap<PersonId, String>,
+    pub is_plain: bool,
+}
+
+impl Person {
+    pub fn user(&self) -> UserId {
+        UserId(self.account.as_ref().unwrap_or(&self.guest).id)
+    }
+
+    /// It stays the same when they log in.
+    pub fn guest(&self) -> UserId {
+        UserId(self.guest.id)
+    }
+
+    /// For a request that may store it.
+    pub fn play(&mut self) -> Identity {
+        self.has_played_as_guest |= self.account.is_none();
+        self.account.as_ref().unwrap_or(&self.guest).clone()
+    }
+}
+
+impl Roster {
+    pub fn new(
+        own_nick: String,
+        features: Features,
+        network: String,
+        bot: String,
+        first_person: u64,
+    ) -> Roster {
+        Roster {
+            features,
+            own_nick,
+            network,
+            bot,
+            next_person: first_person,
+            people: HashMap::new(),
+            nicks: HashMap::new(),
+            channels: HashMap::new(),
+            departed: Vec::new(),
+        }
+    }
+
+    /// `kind` keeps an account, a channel and a guest of one name apart.
+    pub fn identity(&self, kind: &str, name: &str) -> Identity {
+        Identity::new(IdSpace::Irc, &format!("{} {kind} {}", self.network, self.features.fold(name)))
+    }
+
+    pub fn is_own(&self, nick: &str) -> bool {
+        self.features.fold(nick) == self.features.fold(&self.own_nick)
+    }
+
+    pub fn find(&self, nick: &str) -> Option<PersonId> {
+        self.nicks.get(&self.features.fold(nick)).copied()
+    }
+
+    pub fn person(&self, id: PersonId) -> Option<&Person> {
+        self.people.get(&id)
+    }
+
+    pub fn person_mut(&mut self, id: PersonId) -> Option<&mut Person> {
+        self.people.get_mut(&id)
+    }
+
+    pub fn channel(&self, name: &str) -> Option<&JoinedChannel> {
+        self.channels.get(&self.features.fold(name))
+    }
+
+    /// Whoever was last known to be this user.
+    pub fn playing(&self, user: UserId) -> impl Iterator<Item = (PersonId, &Person)> {
+        self.people.iter().filter(move |(_, person)| person.user() == user).map(|(&id, person)| (id, person))
+    }
+
+    /// Members whom the server may yet say to be this user: first any with the account's name, then those never asked about.
+    pub fn suspects(&self, user: UserId, channel: &str) -> Vec<PersonId> {
+        let members = self.channel(channel).into_iter().flat_map(|channel| channel.members.keys());
+        let people = members.filter_map(|id| Some((*id, self.people.get(id)?)));
+        let (namesakes, others): (Vec<_>, Vec<_>) =
+            people.partition(|(_, person)| self.identity("account", &person.nick).id == user.0);
+        let unasked = others.into_iter().filter(|(_, person)| person.checked.is_none());
+        namesakes.into_iter().chain(unasked).map(|(id, _)| id).collect()
+    }
+
+    pub fn needs_whois(&self, id: PersonId) -> bool {
+        let is_fresh = |at: Instant| self.features.notifies_of_accounts || at.elapsed() < ACCOUNT_FRESH_FOR;
+        self.person(id).is_some_and(|person| !person.checked.is_some_and(is_fresh))
+    }
+
+    /// `*` and `0` are how servers write no account.
+    pub fn set_account(&mut self, id: PersonId, account: Option<&str>) {
+        let account =
+            account.filter(|name| !["", "*", "0"].contains(name)).map(|name| self.identity("account", name));
+        if let Some(person) = self.people.get_mut(&id) {
+            (person.account, person.checked) = (account, Some(Instant::now()));
+        }
+    }
+
+    /// `None` if too many are waiting, since each message of theirs escapes the limit for one user.
+    pub fn admit_stranger(&mut self, nick: &str, mask: &str) -> Option<PersonId> {
+        let masks = Vec::from_iter(self.people.values().filter_map(|person| person.stranger.as_deref()));
+        let of_host = masks.iter().filter(|other| host(other) == host(mask)).count();
+        (masks.len() < MAX_STRANGERS && of_host < MAX_STRANGERS_OF_HOST).then(|| self.add(nick, Some(mask)))
+    }
+
+    pub fn remove(&mut self, id: PersonId) {
+        let Some(person) = self.people.remove(&id) else { return };
+        if person.stranger.is_none() {
+            self.nicks.remove(&self.features.fold(&person.nick));
+        }
+        self.channels.values_mut().for_each(|channel| _ = channel.members.remove(&id));
+        self.departed.extend(person.has_played_as_guest.then(|| person.guest()));
+    }
+
+    pub fn remove_all(&mut self) {
+        self.channels.clear();
+        Vec::from_iter(self.people.keys().copied()).into_iter().for_each(|id| self.remove(id));
+    }
+
+    /// Follows what a message says of people and channels.
+    pub fn apply(&mut self, received: &Received) {
+        let nick = received.message.source_nickname().unwrap_or_default();
+        match (&received.message.command, self.find(nick)) {
+            (Command::JOIN(channel, ..), _) if self.is_own(nick) => {
+                self.channels.entry(self.features.fold(channel)).or_default();
+            }
+            (Command::JOIN(channel, account, _), _) => {
+                // Only `extended-join` gives the account.
+                if let Some((id, account)) = self.enter(channel, nick, String::new()).zip(account.as_deref())
+                {
+                    self.set_account(id, Some(account));
+                }
+            }
+            (Command::PART(channel, _), _) => self.leave(channel, nick),
+            (Command::KICK(channel, kicked, _), _) => self.leave(channel, kicked),
+            (Command::QUIT(_), Some(id)) => self.remove(id),
+            (Command::NICK(new), _) if self.is_own(nick) => self.own_nick.clone_from(new),
+            (Command::NICK(new), Some(id)) => {
+                self.nicks.remove(&self.features.fold(nick));
+                self.nicks.insert(self.features.fold(new), id);
+                self.people.entry(id).and_modify(|person| person.nick.clone_from(new));
+            }
+            (Command::ACCOUNT(account), Some(id)) => self.set_account(id, Some(account)),
+            (Command::Raw(command, words), _) if command == "MODE" && !words.is_empty() => {
+                self.change_modes(&words[0], words[1..].iter().map(String::as_str))
+            }
+            _ => {
+                received.numeric().into_iter().for_each(|(number, words)| self.apply_numeric(number, &words))
+            }
+        }
+    }
+
+    fn apply_numeric(&mut self, number: u16, words: &[&str]) {
+        match (number, words) {
+            (ISUPPORT, tokens) => tokens.iter().for_each(|token| self.features.learn(token)),
+            (CHANNEL_MODE_IS, [channel, modes @ ..]) => self.change_modes(channel, modes.iter().copied()),
+            (NAMES_REPLY, [.., channel, names]) => {
+                for listed in names.split_whitespace() {
+                    let (modes, nick) = self.features.member(listed);
+                    self.enter(channel, nick, modes);
+                }
+            }
+            (WHOX_REPLY, [nick, account]) if let Some(id) = self.find(nick) => {
+                self.set_account(id, Some(account))
+            }
+            _ => {}
+        }
+    }
+
+    fn add(&mut self, nick: &str, stranger: Option<&str>) -> PersonId {
+        self.next_person = self.next_person.wrapping_add(1);
+        let person = Person {
+            nick: nick.to_owned(),
+            stranger: stranger.map(str::to_owned),
+            guest: self.identity("guest", &self.next_person.to_string()).guest_of(&self.bot),
+            account: None,
+            checked: None,
+            has_played_as_guest: false,
+        };
+        self.people.insert(PersonId(self.next_person), person);
+        PersonId(self.next_person)
+    }
+
+    fn enter(&mut self, channel: &str, nick: &str, modes: String) -> Option<PersonId> {
+        self.channel(channel).filter(|_| !self.is_own(nick))?;
+        let id = self.find(nick).unwrap_or_else(|| self.add(nick, None));
+        self.nicks.insert(self.features.fold(nick), id);
+        self.channels.get_mut(&self.features.fold(channel))?.members.insert(id, modes);
+        Some(id)
+    }
+
+    /// Whoever is then out of the bot's sight has gone.
+    fn leave(&mut self, channel: &str, nick: &str) {
+        let channel = self.features.fold(channel);
+        let leavers = match self.find(nick) {
+            _ if self.is_own(nick) => {
+                Vec::from_iter(self.channels.remove(&channel).unwrap_or_default().members.into_keys())
+            }
+            id => Vec::from_iter(id),
+        };
+        for id in leavers {
+            self.channels.entry(channel.clone()).and_modify(|left| _ = left.members.remove(&id));
+            if !self.channels.values().any(|other| other.members.contains_key(&id)) {
+                self.remove(id);
+            }
+        }
+    }
+
+    fn change_modes<'a>(&mut self, channel: &str, words: impl Iterator<Item = &'a str>) {
+        for ModeChange { is_set, mode, word } in self.features.mode_changes(words) {
+            let member = word.and_then(|nick| self.find(nick)).filter(|_| self.features.is_rank(mode));
+            let Some(channel) = self.channels.get_mut(&self.features.fold(channel)) else { return };
+            if let Some(modes) = member.and_then(|id| channel.members.get_mut(&id)) {
+                modes.retain(|held| held != mode);
+                modes.extend(is_set.then_some(mode));
+            } else if mode == NO_COLOUR {
+                channel.is_plain = is_set;
+            }
+        }
+    }
+}
+
+/// Of a `user@host`.
+pub(super) fn host(mask: &str) -> &str {
+    mask.rsplit('@').next().unwrap_or(mask)
+}

@@ -1,0 +1,85 @@
+//! One connection as its requests see it: who is there, and a way to ask and to speak.
+
+use std::sync::Arc;
+
+use irc_proto::Command;
+use parking_lot::Mutex;
+use tokio::sync::{mpsc, oneshot};
+
+use super::roster::{PersonId, Roster};
+use crate::chat::Bot;
+use crate::ids::UserId;
+
+/// Each costs a line and a wait.
+const MAX_SUSPECTS: usize = 12;
+
+pub(super) struct IrcSession {
+    pub bot: Arc<Bot>,
+    pub roster: Mutex<Roster>,
+    pub outbox: mpsc::UnboundedSender<Errand>,
+}
+
+/// What waits its turn to be sent. A person's nick is looked up only then, since another may have taken the old one.
+pub(super) enum Errand {
+    Send(Command),
+    Say(Recipient, String, oneshot::Sender<()>),
+    /// The same, but done only once the server has taken it.
+    Whisper(PersonId, String, oneshot::Sender<()>),
+    Whois(PersonId, oneshot::Sender<()>),
+}
+
+#[derive(Clone)]
+pub(super) enum Recipient {
+    Channel(String),
+    Person(PersonId),
+}
+
+impl IrcSession {
+    pub fn send(&self, command: Command) {
+        // Only a connection that has ended takes no more.
+        _ = self.outbox.send(Errand::Send(command));
+    }
+
+    /// Says whether it was done.
+    pub async fn run(&self, errand: impl FnOnce(oneshot::Sender<()>) -> Errand) -> bool {
+        let (done, is_done) = oneshot::channel();
+        self.outbox.send(errand(done)).is_ok() && is_done.await.is_ok()
+    }
+
+    /// Their account, or else their guest. `None` if they have gone.
+    pub async fn identify(&self, person: PersonId) -> Option<UserId> {
+        self.check(person).await;
+        let identity = self.roster.lock().person_mut(person)?.play();
+        self.bot.claim(identity).await.map(UserId)
+    }
+
+    /// Someone who is this user now.
+    pub async fn locate(&self, user: UserId, channel: &str) -> Option<PersonId> {
+        let candidates: Vec<PersonId> = {
+            let roster = self.roster.lock();
+            let known =
+                roster.playing(user).filter(|(_, person)| person.stranger.is_none()).map(|(id, _)| id);
+            known.chain(roster.suspects(user, channel)).take(MAX_SUSPECTS).collect()
+        };
+        for candidate in candidates {
+            self.check(candidate).await;
+            if self.roster.lock().person(candidate).is_some_and(|person| person.user() == user) {
+                return Some(candidate);
+            }
+        }
+        None
+    }
+
+    /// Changes the roster, and has the store forget the guests who left it.
+    pub fn update(&self, change: impl FnOnce(&mut Roster)) {
+        let mut roster = self.roster.lock();
+        change(&mut roster);
+        roster.departed.drain(..).for_each(|guest| self.bot.forget_guest(guest));
+    }
+
+    async fn check(&self, person: PersonId) {
+        if self.roster.lock().needs_whois(person) {
+            self.run(|done| Errand::Whois(person, done)).await;
+        }
+    }
+}
