@@ -35,6 +35,6 @@ id!(
 id!(ChannelId);
 id!(ServerId);
 id!(
-    /// Of one message or click. A later event has a higher id.
+    /// Of one message or click. Where there are seals, a later event has a higher id.
     EventId
 );

@@ -42,6 +42,8 @@ mod ids;
 #[cfg(feature = "bot")]
 mod import;
 mod interpret;
+#[cfg(feature = "bot")]
+mod irc;
 mod meter;
 mod odds;
 #[cfg(feature = "bot")]

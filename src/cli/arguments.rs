@@ -4,10 +4,12 @@ use crate::play::games::find_game;
 use crate::rules::Library;
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::process::ExitCode;
 
 use clap::{Arg, ArgAction, ArgMatches, value_parser};
 use clap_complete::Shell;
 
+use super::bots::{BOTS, BotCommand};
 use super::session::Flags;
 use super::verify::{self, Claim};
 use crate::commands::COMMANDS;
@@ -16,7 +18,7 @@ use crate::framework::{self, Command, Need, Output, Param, ParamKind, Request};
 
 pub(super) enum Task {
     Prompt,
-    Discord,
+    Bot(fn() -> ExitCode),
     Backup(PathBuf),
     Verify(Claim),
     Completions(Shell),
@@ -38,7 +40,10 @@ pub(super) fn read(arguments: impl Iterator<Item = OsString>) -> (Task, Flags) {
     if name == "verify" {
         return (Task::Verify(Claim::new(matches)), flags(matches));
     }
-    let Some(command) = Command::find(name, COMMANDS) else { return (Task::Discord, flags(matches)) };
+    if let Some(bot) = BOTS.iter().find(|bot| bot.name == name) {
+        return (Task::Bot(bot.run), flags(matches));
+    }
+    let command = Command::find(name, COMMANDS).expect("clap takes no other subcommand");
     let words = matches
         .get_many::<OsString>("words")
         .into_iter()
@@ -69,8 +74,6 @@ fn flags(matches: &ArgMatches) -> Flags {
 }
 
 fn program() -> clap::Command {
-    let discord =
-        clap::Command::new("discord").about("Run the Discord bot").after_help(discord::SETTINGS_HELP);
     clap::Command::new("teosel")
         .version(env!("CARGO_PKG_VERSION"))
         .about(env!("CARGO_PKG_DESCRIPTION"))
@@ -111,7 +114,7 @@ fn program() -> clap::Command {
                 .about("Print a script that completes commands and flags")
                 .arg(Arg::new("shell").value_name("SHELL").required(true).value_parser(value_parser!(Shell))),
         )
-        .subcommand(discord)
+        .subcommands(BOTS.iter().map(BotCommand::subcommand))
 }
 
 pub(super) fn completions(shell: Shell) -> Vec<u8> {

@@ -1,6 +1,7 @@
 //! The `teosel` program: arguments or typed lines to a `Request`, and the `Reply` to the terminal.
 
 mod arguments;
+mod bots;
 mod host;
 mod json;
 mod log;
@@ -27,7 +28,7 @@ pub fn main() -> ExitCode {
     }
     let mut session = Session::new(flags, matches!(task, Task::Prompt));
     let outcome = match task {
-        Task::Discord => return crate::discord::run(),
+        Task::Bot(run) => return run(),
         Task::Completions(shell) => io::stdout().write_all(&arguments::completions(shell)),
         Task::Backup(file) => session.back_up(&file),
         Task::Verify(claim) => claim.check().map(|holds| session.has_refused = !holds),

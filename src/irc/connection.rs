@@ -1,0 +1,216 @@
+//! A registered connection: reading it, pacing what is sent, and keeping its nick and channels.
+
+use std::io;
+use std::sync::Arc;
+use std::time::Duration;
+
+use irc_proto::{ChannelExt, Command};
+use tokio::sync::mpsc;
+use tokio::time::{Instant, MissedTickBehavior, interval, sleep_until};
+use tokio_util::sync::CancellationToken;
+
+use super::config::IrcConfig;
+use super::inquiries::Inquiries;
+use super::numerics::{ISUPPORT, is_refusal};
+use super::registration::closed;
+use super::roster::Roster;
+use super::session::{Errand, IrcSession, Recipient};
+use super::speaker::hear;
+use super::wire::{Received, Wire, raw};
+use crate::chat::Bot;
+
+/// Servers allow about ten lines at once.
+const BURST: u32 = 5;
+const TICK: Duration = Duration::from_secs(1);
+/// Between pings, and between tries at the bot's own nick and at the channels that it is not in.
+const UPKEEP: Duration = Duration::from_secs(30);
+const MAX_SILENCE: Duration = Duration::from_secs(100);
+
+pub(super) struct IrcConnection<'a> {
+    wire: Wire,
+    config: &'a IrcConfig,
+    session: Arc<IrcSession>,
+    errands: mpsc::UnboundedReceiver<Errand>,
+    inquiries: Inquiries,
+    /// When the server will have worked off all that was sent, at the pace that it allows.
+    drained_at: Instant,
+    heard_at: Instant,
+    next_upkeep: Instant,
+}
+
+impl<'a> IrcConnection<'a> {
+    pub fn new(wire: Wire, config: &'a IrcConfig, roster: Roster, bot: Arc<Bot>) -> IrcConnection<'a> {
+        let (outbox, errands) = mpsc::unbounded_channel();
+        let now = Instant::now();
+        IrcConnection {
+            wire,
+            config,
+            session: Arc::new(IrcSession { bot, roster: roster.into(), outbox }),
+            errands,
+            inquiries: Inquiries::default(),
+            drained_at: now,
+            heard_at: now,
+            next_upkeep: now + UPKEEP,
+        }
+    }
+
+    /// Until it is lost, or the bot is `leaving`.
+    pub async fn run(mut self, leaving: &CancellationToken) -> io::Result<()> {
+        self.join_missing();
+        let mut ticks = interval(TICK);
+        ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        loop {
+            let allowance = self.line_time() * (BURST - 1);
+            let may_send_at = self.drained_at.checked_sub(allowance).unwrap_or(self.heard_at);
+            let next_errand = async {
+                sleep_until(may_send_at).await;
+                self.errands.recv().await
+            };
+            tokio::select! {
+                // What has come may say that a nick is now another's.
+                biased;
+                () = leaving.cancelled() => return self.quit().await,
+                _ = ticks.tick() => self.tick().await?,
+                received = self.wire.receive() => self.take(received?).await?,
+                Some(errand) = next_errand => {
+                    for command in self.commands(errand).unwrap_or_default() {
+                        self.send(command).await?;
+                    }
+                }
+            }
+        }
+    }
+
+    fn line_time(&self) -> Duration {
+        Duration::from_secs(1) / self.config.lines_per_second
+    }
+
+    /// At once, though it counts against the pace.
+    async fn send(&mut self, command: Command) -> io::Result<()> {
+        self.drained_at = self.drained_at.max(Instant::now()) + self.line_time();
+        self.wire.send(command).await
+    }
+
+    /// A socket that is closed with lines unread can lose the last that were written.
+    async fn quit(&mut self) -> io::Result<()> {
+        self.send(Command::QUIT(None)).await?;
+        _ = tokio::time::timeout(TICK, async { while self.wire.receive().await.is_ok() {} }).await;
+        Ok(())
+    }
+
+    /// `None` if there is nobody to send it to.
+    fn commands(&mut self, errand: Errand) -> Option<Vec<Command>> {
+        let roster = self.session.roster.lock();
+        let nick = |id| roster.person(id).map(|person| person.nick.clone());
+        Some(match errand {
+            Errand::Send(command) => vec![command],
+            Errand::Whois(person, done) => vec![self.inquiries.whois(person, done, &roster)?],
+            Errand::Whisper(person, text, done) => {
+                let nick = nick(person)?;
+                let ping = self.inquiries.whisper(roster.features.fold(&nick), done);
+                vec![Command::PRIVMSG(nick, text), ping]
+            }
+            Errand::Say(recipient, text, done) => {
+                let target = match recipient {
+                    Recipient::Channel(name) => roster.channel(&name).map(|_| name)?,
+                    Recipient::Person(person) => nick(person)?,
+                };
+                _ = done.send(());
+                vec![Command::PRIVMSG(target, text)]
+            }
+        })
+    }
+
+    async fn take(&mut self, received: Received) -> io::Result<()> {
+        self.heard_at = Instant::now();
+        let session = self.session.clone();
+        session.update(|roster| {
+            roster.apply(&received);
+            self.inquiries
+                .apply(&received, roster)
+                .into_iter()
+                .for_each(|again| _ = session.outbox.send(again));
+        });
+        match &received.message.command {
+            Command::PING(token, _) => self.send(Command::PONG(token.clone(), None)).await?,
+            Command::ERROR(reason) => return Err(closed(reason, self.config)),
+            Command::PRIVMSG(target, text) => _ = hear(&session, &received, target, text),
+            _ => self.react(&received, &session.roster.lock()),
+        }
+        Ok(())
+    }
+
+    /// To what concerns the bot itself.
+    fn react(&self, received: &Received, roster: &Roster) {
+        let sender = received.message.source_nickname().unwrap_or_default();
+        let are_same = |one: &str, other: &str| roster.features.fold(one) == roster.features.fold(other);
+        match (&received.message.command, received.numeric()) {
+            (Command::JOIN(channel, ..), _) if roster.is_own(sender) => {
+                tracing::info!(channel, "joined");
+                self.session.send(raw("MODE", [&**channel]));
+                if roster.features.has_whox {
+                    self.session.send(raw("WHO", [channel, "%na"]));
+                }
+            }
+            (Command::KICK(channel, kicked, _), _) if roster.is_own(kicked) => {
+                tracing::warn!(channel, "kicked")
+            }
+            (Command::INVITE(_, channel), _) if roster.channel(channel).is_none() => {
+                let own = self.config.channels.iter().find(|(own, _)| are_same(own, channel));
+                own.into_iter().for_each(|channel| self.session.send(join(channel)));
+            }
+            (Command::QUIT(_), _) if are_same(sender, &self.config.nick) => {
+                self.session.send(Command::NICK(self.config.nick.clone()))
+            }
+            (_, Some((ISUPPORT, tokens))) => {
+                for mode in tokens.iter().filter_map(|token| token.strip_prefix("BOT=")) {
+                    self.session.send(raw("MODE", [&*roster.own_nick, &format!("+{mode}")]));
+                }
+            }
+            (_, Some((number, words))) if is_refusal(number) => {
+                if let [channel, .., reason] = words[..]
+                    && channel.is_channel_name()
+                {
+                    tracing::warn!(channel, number, reason, "the server refused the bot");
+                }
+            }
+            _ => {}
+        }
+    }
+
+    async fn tick(&mut self) -> io::Result<()> {
+        self.inquiries.expire(&mut self.session.roster.lock());
+        if self.heard_at.elapsed() > MAX_SILENCE {
+            return Err(io::Error::other("the server has stopped answering"));
+        }
+        if Instant::now() >= self.next_upkeep {
+            self.next_upkeep = Instant::now() + UPKEEP;
+            self.send(Command::PING("alive".to_owned(), None)).await?;
+            if !self.session.roster.lock().is_own(&self.config.nick) {
+                self.session.send(Command::NICK(self.config.nick.clone()));
+            }
+            // Or a long list of channels would be asked for again before its end had been sent.
+            if self.errands.len() <= BURST as usize {
+                self.join_missing();
+            }
+        }
+        Ok(())
+    }
+
+    fn join_missing(&self) {
+        let roster = self.session.roster.lock();
+        let missing = self.config.channels.iter().filter(|(name, _)| roster.channel(name).is_none());
+        missing.for_each(|channel| self.session.send(join(channel)));
+    }
+}
+
+/// Nothing would tell the bot who has its guests' nicks when it is back.
+impl Drop for IrcConnection<'_> {
+    fn drop(&mut self) {
+        self.session.update(Roster::remove_all);
+    }
+}
+
+fn join((channel, key): &(String, Option<String>)) -> Command {
+    Command::JOIN(channel.clone(), key.clone(), None)
+}

@@ -1,0 +1,176 @@
+//! A reply as a few lines of IRC, and a line of IRC as what was typed. All escaping happens here.
+
+use unicode_width::UnicodeWidthStr;
+
+use super::config::is_nick_character;
+use super::roster::{PersonId, Roster};
+use super::wire::MAX_LINE_BYTES;
+use crate::format::is_direction_mark;
+use crate::ids::UserId;
+use crate::report::markup::{Line, LineKind, Piece, Style};
+
+/// Opens every line, so that none is a command to another bot, and two of these bots do not answer each other.
+pub(super) const LEAD: &str = "» ";
+/// A space of no width. In a nick, it keeps that player's client from ringing.
+pub(super) const UNSEEN: char = '\u{200b}';
+const BOLD: char = '\x02';
+const COLOUR: char = '\x03';
+const BETWEEN_LINES: &str = " | ";
+const MAX_LINES_IN_CHANNEL: usize = 4;
+const MAX_LINES_IN_PRIVATE: usize = 8;
+/// The server puts `:nick!user@host` before each line, and the bot cannot be sure of the last two.
+const MASK_BYTES: usize = ":!~teosel@".len() + 64;
+
+pub(super) struct Layout<'a> {
+    pub roster: &'a Roster,
+    /// `None` in private.
+    pub channel: Option<&'a str>,
+    pub caller: PersonId,
+}
+
+impl Layout<'_> {
+    /// Stops soon after [`Layout::max_length`], since more is of no use.
+    pub fn format(&self, lines: &[Line]) -> String {
+        let (width, max_length) = (self.width(), self.max_length());
+        let mut rows = vec![String::new()];
+        let mut lines = lines.iter().peekable();
+        while let Some(line) = lines.next().filter(|_| (rows.len() - 1) * width <= max_length) {
+            let text = match line.kind {
+                LineKind::Block => {
+                    let carets = lines.next_if(|next| is_carets(next)).map(Line::unstyled);
+                    self.escape(&block(&line.unstyled(), carets.as_deref()))
+                }
+                _ => line.pieces.iter().map(|piece| self.styled(piece)).collect(),
+            };
+            add_wrapped(&mut rows, text.trim(), width);
+        }
+        rows.join("\n")
+    }
+
+    /// A line that has ended counts as full.
+    pub fn length(&self, text: &str) -> usize {
+        text.matches('\n').count() * self.width() + text.rsplit('\n').next().map_or(0, str::len)
+    }
+
+    pub fn max_length(&self) -> usize {
+        self.width() * if self.channel.is_some() { MAX_LINES_IN_CHANNEL } else { MAX_LINES_IN_PRIVATE }
+    }
+
+    pub fn name(&self, player: UserId) -> &str {
+        self.roster.playing(player).map(|(_, person)| &*person.nick).min().unwrap_or("someone who is away")
+    }
+
+    /// In bytes. It holds for any nick of the bot's, the caller's and the recipient's.
+    fn width(&self) -> usize {
+        let nick = self.roster.features.nick_bytes;
+        let target = self.channel.map_or(0, str::len).max(nick);
+        let around = MASK_BYTES + nick + " PRIVMSG  :".len() + target + LEAD.len() + nick + ": ".len();
+        MAX_LINE_BYTES.saturating_sub(around).max(64)
+    }
+
+    /// Many clients cannot strike text out, so that has tildes.
+    fn styled(&self, piece: &Piece) -> String {
+        let is_plain = self.channel.and_then(|name| self.roster.channel(name)).is_some_and(|it| it.is_plain);
+        let text = self.escape(match piece.style {
+            Style::Player => self.name(UserId(piece.text.parse().unwrap_or_default())),
+            Style::Channel => self.channel.unwrap_or("private"),
+            _ => &piece.text,
+        });
+        match piece.style {
+            Style::Strong if !is_plain => format!("{BOLD}{text}{BOLD}"),
+            Style::Struck => format!("~{text}~"),
+            Style::Code => format!("`{}`", text.trim()),
+            _ => text,
+        }
+    }
+
+    /// No control character is left, and no whole nick but the caller's.
+    fn escape(&self, text: &str) -> String {
+        let text = &text[..text.ceil_char_boundary(2 * self.max_length())];
+        let mut escaped = String::with_capacity(text.len());
+        for (at, ch) in text.char_indices().filter(|&(_, ch)| !is_direction_mark(ch)) {
+            let is_word_start = !escaped.ends_with(char::is_alphanumeric) && !escaped.ends_with(UNSEEN);
+            escaped.push(if ch.is_control() || matches!(ch, '\u{2028}' | '\u{2029}') { ' ' } else { ch });
+            escaped.extend((is_word_start && self.opens_with_nick(&text[at..])).then_some(UNSEEN));
+        }
+        escaped
+    }
+
+    /// Clients differ on where a word ends.
+    fn opens_with_nick(&self, text: &str) -> bool {
+        let text = &text[..text.floor_char_boundary(self.roster.features.nick_bytes + 1)];
+        [char::is_alphanumeric, is_nick_character].into_iter().any(|is_inside| {
+            let word = text.split(|ch| !is_inside(ch)).next().unwrap_or_default();
+            word.chars().count() > 1 && self.roster.find(word).is_some_and(|person| person != self.caller)
+        })
+    }
+}
+
+fn is_carets(line: &Line) -> bool {
+    let text = line.unstyled();
+    line.kind == LineKind::Block && text.contains('^') && text.trim_matches([' ', '^']).is_empty()
+}
+
+/// Clients wrap lines and vary their type, so columns cannot be kept, and carets become marks around the place.
+fn block(text: &str, carets: Option<&str>) -> String {
+    let Some(carets) = carets else { return Vec::from_iter(text.split_whitespace()).join(" ") };
+    let [start, end] = [carets.len() - carets.trim_start().len(), carets.len()].map(|column| {
+        text.char_indices().map(|(at, _)| at).find(|&at| text[..at].width() >= column).unwrap_or(text.len())
+    });
+    format!("{}→{}←{}", &text[..start], &text[start..end], &text[end..])
+}
+
+/// Adds `text` to the last row if it fits there. Otherwise it gets new ones, broken at spaces so that no number is split.
+fn add_wrapped(rows: &mut Vec<String>, text: &str, width: usize) {
+    let mut rest = text.to_owned();
+    while !rest.is_empty() {
+        let mut row = rows.pop().unwrap_or_default();
+        let separator = if row.is_empty() { "" } else { BETWEEN_LINES };
+        let room = width.saturating_sub(row.len() + separator.len());
+        if rest.len() <= room {
+            return rows.push(row + separator + &rest);
+        }
+        let head = &rest[..rest.floor_char_boundary(room)];
+        let end = head.rfind(' ').filter(|&space| space > 0).or(row.is_empty().then_some(head.len()));
+        if let Some(end) = end.filter(|_| rest.len() > width) {
+            row = row + separator + &rest[..end];
+            // Bold type ends with its row.
+            let is_bold = rest[..end].matches(BOLD).count() % 2 == 1;
+            rest = String::from_iter(is_bold.then_some(BOLD)) + rest[end..].trim_start();
+        }
+        rows.extend([row, String::new()]);
+    }
+}
+
+/// Without colours and other marks. `None` for another Teosel's line, and for any CTCP but `/me`.
+pub(super) fn typed(text: &str) -> Option<String> {
+    let text = text.strip_prefix("\x01ACTION ").unwrap_or(text);
+    if text.starts_with('\x01') || text.starts_with(LEAD) {
+        return None;
+    }
+    // irc-proto takes the second digit of a colour above 15 for text, which would make 2d6 of a d6.
+    fn after_colour(text: &str) -> &str {
+        &text[text.bytes().take(2).take_while(u8::is_ascii_digit).count()..]
+    }
+    let mut parts = text.split(COLOUR);
+    let first = parts.next();
+    let coloured = parts.map(|part| match after_colour(part) {
+        rest if rest.len() == part.len() => rest,
+        rest => rest
+            .strip_prefix(',')
+            .map(after_colour)
+            .filter(|after| after.len() + 1 < rest.len())
+            .unwrap_or(rest),
+    });
+    let is_typed = |&ch: &char| ch != UNSEEN && (ch == '\t' || !ch.is_control());
+    Some(
+        first
+            .into_iter()
+            .chain(coloured)
+            .flat_map(str::chars)
+            .filter(is_typed)
+            .collect::<String>()
+            .trim()
+            .to_owned(),
+    )
+}
