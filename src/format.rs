@@ -81,6 +81,12 @@ pub(crate) fn sentence(words: &str) -> String {
     letters.next().map(|first| first.to_ascii_uppercase()).into_iter().chain(letters).collect()
 }
 
+/// Nothing for a direction mark, and a space for whatever could break a line or control a screen.
+pub(crate) fn flattened(ch: char) -> Option<char> {
+    let is_break = ch.is_control() || matches!(ch, '\u{2028}' | '\u{2029}');
+    (!is_direction_mark(ch)).then_some(if is_break { ' ' } else { ch })
+}
+
 /// One that turns the text after it around.
 pub(crate) fn is_direction_mark(ch: char) -> bool {
     matches!(ch, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')

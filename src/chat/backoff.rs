@@ -17,9 +17,9 @@ impl Backoff {
     }
 
     /// Logs the failure too.
-    pub fn after(&mut self, error: &dyn Display) -> Duration {
+    pub fn after(&mut self, failure: &str, error: &dyn Display) -> Duration {
         let wait = self.0.next().unwrap_or(LONGEST);
-        tracing::warn!(%error, seconds = wait.as_secs(), "not connected; trying again");
+        tracing::warn!(%error, seconds = wait.as_secs(), "{failure}; trying again");
         wait
     }
 }

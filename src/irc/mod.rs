@@ -98,7 +98,7 @@ impl Irc {
                     error
                 }
             };
-            self.leaving.run_until_cancelled(sleep(backoff.after(&error))).await;
+            self.leaving.run_until_cancelled(sleep(backoff.after("not connected", &error))).await;
         }
     }
 }

@@ -5,7 +5,7 @@ use unicode_width::UnicodeWidthStr;
 use super::config::is_nick_character;
 use super::roster::{PersonId, Roster};
 use super::wire::MAX_LINE_BYTES;
-use crate::format::is_direction_mark;
+use crate::format::flattened;
 use crate::ids::UserId;
 use crate::report::markup::{Line, LineKind, Piece, Style};
 
@@ -88,9 +88,9 @@ impl Layout<'_> {
     fn escape(&self, text: &str) -> String {
         let text = &text[..text.ceil_char_boundary(2 * self.max_length())];
         let mut escaped = String::with_capacity(text.len());
-        for (at, ch) in text.char_indices().filter(|&(_, ch)| !is_direction_mark(ch)) {
+        for (at, ch) in text.char_indices().filter_map(|(at, ch)| Some((at, flattened(ch)?))) {
             let is_word_start = !escaped.ends_with(char::is_alphanumeric) && !escaped.ends_with(UNSEEN);
-            escaped.push(if ch.is_control() || matches!(ch, '\u{2028}' | '\u{2029}') { ' ' } else { ch });
+            escaped.push(ch);
             escaped.extend((is_word_start && self.opens_with_nick(&text[at..])).then_some(UNSEEN));
         }
         escaped
@@ -128,7 +128,7 @@ fn add_wrapped(rows: &mut Vec<String>, text: &str, width: usize) {
         let separator = if row.is_empty() { "" } else { BETWEEN_LINES };
         let room = width.saturating_sub(row.len() + separator.len());
         if rest.len() <= room {
-            return rows.push(row + separator + &rest);
+            return rows.push(row + separator + rest.as_str());
         }
         let head = &rest[..rest.floor_char_boundary(room)];
         let end = head.rfind(' ').filter(|&space| space > 0).or(row.is_empty().then_some(head.len()));
