@@ -93,5 +93,6 @@ fn file(entries: &[HistoryEntry]) -> Result<String> {
         let cells = [&entry.player_name, &entry.typed, &entry.result].map(|cell| csv::as_text(cell));
         (time, cells, if entry.secrecy.is_some() { "secret" } else { "public" })
     });
-    Ok(csv::BYTE_ORDER_MARK.to_owned() + &csv::file(&["time", "player", "roll", "result", "seen"], rows)?)
+    Ok(csv::BYTE_ORDER_MARK.to_owned()
+        + csv::file(&["time", "player", "roll", "result", "seen"], rows)?.as_str())
 }

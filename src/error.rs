@@ -260,7 +260,7 @@ impl Fix {
         let mut copied = 0;
         for (span, with) in &self.0 {
             fixed += text.get(copied..span.start).filter(|_| span.is_typed())?;
-            fixed += with;
+            fixed.push_str(with);
             copied = span.end;
         }
         fixed += text.get(copied..)?;

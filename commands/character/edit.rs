@@ -122,8 +122,8 @@ fn parted(text: &str) -> (String, String) {
             }
             _ => line.len(),
         };
-        numbers += &(line[..start].to_owned() + &blanked(&line[start..]));
-        rolls += &(blanked(&line[..start]) + &line[start..]);
+        numbers.push_str(&(line[..start].to_owned() + blanked(&line[start..]).as_str()));
+        rolls.push_str(&(blanked(&line[..start]) + &line[start..]));
     }
     let rolls = rolls.trim_end();
     let indent = rolls.len() - rolls.trim_start().len();

@@ -135,5 +135,8 @@ fn with_bonus(held: Words, model: &FitTarget, shape: Normal, context: &mut Conte
         return Err(query.refuse("A bonus is fitted to dice with a spread of up to 500, and no test.", asked));
     }
     let (bonus, gap) = best_bonus(&cdf, mean, model, shape);
-    Ok((asked.roll.notation() + &if bonus == 0 { String::new() } else { format!("{bonus:+}") }, gap))
+    Ok((
+        asked.roll.notation() + (if bonus == 0 { String::new() } else { format!("{bonus:+}") }).as_str(),
+        gap,
+    ))
 }

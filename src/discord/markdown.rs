@@ -59,10 +59,10 @@ pub(super) fn without_files(lines: &[Line], bars: &[String], lacks_file: bool) -
             block += CUT;
             break;
         }
-        block += &(as_code(bar) + "\n");
+        block.push_str(&(as_code(bar) + "\n"));
     }
     if !block.is_empty() {
-        content += &format!("\n```\n{block}```");
+        content.push_str(&format!("\n```\n{block}```"));
     }
     content + note
 }
@@ -112,10 +112,10 @@ fn as_comment(text: &str) -> String {
         while let Some((at, length)) =
             rest.match_indices('<').find_map(|(at, _)| Some((at, tag_length(&rest[at..])?)))
         {
-            kept = kept + &escape(&rest[..at]) + &rest[at..at + length];
+            kept = kept + escape(&rest[..at]).as_str() + &rest[at..at + length];
             rest = &rest[at + length..];
         }
-        kept + &escape(rest)
+        kept + escape(rest).as_str()
     };
     let parts: Vec<&str> = text.split("||").collect();
     let is_paired = parts.len() % 2 == 1 && parts.iter().skip(1).step_by(2).all(|hidden| !hidden.is_empty());

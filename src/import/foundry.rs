@@ -150,7 +150,7 @@ fn plain(html: &str) -> String {
         let last = paragraphs.len() - 1;
         let tag = match token {
             Token::String(words) => {
-                paragraphs[last] += &String::from_utf8_lossy(&words);
+                paragraphs[last].push_str(&String::from_utf8_lossy(&words));
                 continue;
             }
             Token::StartTag(tag) => tag.name,
@@ -176,7 +176,7 @@ fn plain(html: &str) -> String {
     while let Some(at) = rest.find(['[', '@', '&']) {
         plain += &rest[..at];
         let (shown, after) = mark(&rest[at..]).unwrap_or((rest[at..=at].to_owned(), &rest[at + 1..]));
-        plain += &shown;
+        plain.push_str(&shown);
         rest = after;
     }
     plain + rest

@@ -178,7 +178,7 @@ fn with_links(mut words: &str, sign: &str) -> Result<String, String> {
         let span =
             Range::of(inside).filter(|span| span.low >= 0 && span.low < span.high && span.high < 1_000_000);
         linked += &words[..at];
-        linked += &match (inside.strip_prefix(sign).filter(is_name), span) {
+        linked.push_str(&match (inside.strip_prefix(sign).filter(is_name), span) {
             _ if inside.contains(['[', '{', '^']) => return Err(words[at..=end].to_owned()),
             _ if inside.contains('|') && is_square == inside.starts_with('|') => {
                 format!("{{{}}}", &inside[is_square.into()..])
@@ -187,7 +187,7 @@ fn with_links(mut words: &str, sign: &str) -> Result<String, String> {
             (_, Some(Range { low, high })) if !is_square => format!("{{1d{} + {}}}", high - low + 1, low - 1),
             (Some(name), _) if is_square => format!("[[{name}]]"),
             _ => return Err(words[at..=end].to_owned()),
-        };
+        });
         words = &words[end + 1..];
     }
     Ok(linked + words)

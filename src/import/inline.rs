@@ -40,14 +40,14 @@ impl InlineText {
                     "sup" => self.is_in_footnote_mark = !tag.starts_with("</"),
                     "br" | "li" => self.words += " ",
                     name if STYLE_TAGS.contains(&name) || name.starts_with("!--") => {}
-                    _ => self.words += tag,
+                    _ => self.words.push_str(tag),
                 }
             }
             // But `1<sup>st</sup>` is a word.
             Event::Text(text) if self.is_in_footnote_mark && !["st", "nd", "rd", "th"].contains(&&**text) => {
             }
-            Event::Text(text) => self.words += text,
-            Event::Code(code) => self.words += &rolled(code).unwrap_or_else(|| code.to_string()),
+            Event::Text(text) => self.words.push_str(text),
+            Event::Code(code) => self.words.push_str(&rolled(code).unwrap_or_else(|| code.to_string())),
             Event::SoftBreak | Event::HardBreak => self.words += " ",
             Event::Start(Tag::Emphasis) | Event::End(TagEnd::Emphasis) if multiplies(source, span.start) => {
                 self.words += "*"

@@ -143,11 +143,11 @@ impl Links {
                 for link in links(cell) {
                     resolved += &cell[end..link.span.start];
                     end = link.span.end;
-                    resolved += &self.written(&link).unwrap_or_else(|| {
+                    resolved.push_str(&self.written(&link).unwrap_or_else(|| {
                         warnings.extend(self.warning(&link).map(|warning| format!("{location}: {warning}")));
                         let shown = Reference::of(link.inside).shown.filter(|_| !link.has_braces);
                         shown.unwrap_or(&cell[link.span.clone()]).to_owned()
-                    });
+                    }));
                 }
                 *cell = resolved + &cell[end..];
             }

@@ -51,7 +51,7 @@ fn unescaped(words: &str) -> String {
             .split_once("%%>")
             .and_then(|(code, rest)| Some((char::from_u32(code.parse().ok()?)?, rest)))
         {
-            Some((ch, rest)) => text + ch.encode_utf8(&mut [0; 4]) + rest,
+            Some((ch, rest)) => text + &*ch.encode_utf8(&mut [0; 4]) + rest,
             None => text + "<%%" + part,
         }
     })

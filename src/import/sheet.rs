@@ -120,15 +120,15 @@ impl SourceTable {
         let is_weighted = self.rows.iter().any(|row| matches!(row.key, Key::Weight(2..)));
         let title = self.title.replace(char::is_control, " ");
         let mut text = if title.is_empty() { String::new() } else { format!("# {title}\n") };
-        text += &format!("table {name}");
+        text.push_str(&format!("table {name}"));
         if self.columns.len() > 1 {
-            text += &format!("({})", self.columns.join(", "));
+            text.push_str(&format!("({})", self.columns.join(", ")));
         }
-        text += &match &self.die {
+        text.push_str(&match &self.die {
             Some(die) => format!(" on {die}\n"),
             None if is_weighted => " by weight\n".to_owned(),
             None => "\n".to_owned(),
-        };
+        });
         for SheetRow { key, cells, .. } in &self.rows {
             let cells = if cells.concat().is_empty() { EMPTY_ROW.to_owned() } else { cells.join(" | ") };
             // Writing to a `String` cannot fail.

@@ -103,7 +103,7 @@ pub(super) fn closed(reason: &str, config: &IrcConfig) -> io::Error {
 
 fn spare_nick(nick: &str, tries: usize) -> String {
     let end = if tries == 1 { "_".to_owned() } else { tries.to_string() };
-    nick[..nick.floor_char_boundary(SAFE_NICK_LENGTH - end.len())].to_owned() + &end
+    nick[..nick.floor_char_boundary(SAFE_NICK_LENGTH - end.len())].to_owned() + end.as_str()
 }
 
 /// The last chunk is short, or else `+`.

@@ -139,5 +139,5 @@ pub(crate) fn yes_or_no(query: &OddsQuery, claim: &str, subtitle: &str, note: &s
 
 fn file(rows: &[(FinalValue, f64)]) -> Result<String> {
     let rows = rows.iter().map(|(text, chance)| (csv::as_text(&text.to_string()), chance));
-    Ok(csv::BYTE_ORDER_MARK.to_owned() + &csv::file(&["row", "chance"], rows)?)
+    Ok(csv::BYTE_ORDER_MARK.to_owned() + csv::file(&["row", "chance"], rows)?.as_str())
 }

@@ -22,7 +22,7 @@ pub(super) fn test(asked: RollOdds) -> Report {
             let meaning = ruling
                 .and_then(|ruling| ruling.game.lost_tie.as_ref())
                 .map(|meaning| format!(" ({meaning})"));
-            let tie = tie + &meaning.unwrap_or_default();
+            let tie = tie + meaning.unwrap_or_default().as_str();
             (shares[0], format!("{win} to win"), Some(format!("tie {tie} · lose {lose}")))
         }
         None => {
@@ -36,8 +36,9 @@ pub(super) fn test(asked: RollOdds) -> Report {
         .strong(&answer)
         .plain(fraction.map(|fraction| format!(" ({fraction})")).unwrap_or_default());
     let needed = needed(roll).map(|needed| format!(" needs {needed} on the die"));
-    let second =
-        rest.iter().fold(Line::default().plain(roll.notation() + &needed.unwrap_or_default()), Line::aside);
+    let second = rest
+        .iter()
+        .fold(Line::default().plain(roll.notation() + needed.unwrap_or_default().as_str()), Line::aside);
     let subtitle = [Some(asked.title()), rest].into_iter().flatten().collect::<Vec<_>>().join(" · ");
     let mut lines = vec![roll.typed.comment.iter().fold(headline, Line::aside), second];
     let outcomes = series.judged.as_ref().and_then(|judged| judged.outcome_field());

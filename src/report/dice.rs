@@ -133,13 +133,13 @@ fn history(die: &Die) -> String {
         match thrown {
             _ if at == 2 * FEW && at + 1 < die.throws.len() => text += "…",
             _ if at > 2 * FEW && at + 1 < die.throws.len() => {}
-            Thrown::Rerolled(face) => text += &format!("{face}→"),
-            Thrown::Exploded(face) => text += &format!("{face}!+"),
-            Thrown::Stood(face) => text += &face.to_string(),
+            Thrown::Rerolled(face) => text.push_str(&format!("{face}→")),
+            Thrown::Exploded(face) => text.push_str(&format!("{face}!+")),
+            Thrown::Stood(face) => text.push_str(&face.to_string()),
         }
     }
     if die.throws.iter().any(|thrown| matches!(thrown, Thrown::Exploded(_))) {
-        text += &format!("={}", die.unclamped);
+        text.push_str(&format!("={}", die.unclamped));
     }
     text
 }

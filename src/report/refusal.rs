@@ -35,5 +35,8 @@ fn marked(typed: &str, span: Span) -> [String; 2] {
     let before = backwards(&clipped(&first_line(&backwards(&typed[..span.start])), AROUND));
     let place = clipped(&first_line(&typed[span.range()]), 2 * AROUND);
     let after = clipped(&first_line(&typed[span.end..]), AROUND);
-    [format!("{before}{place}{after}"), " ".repeat(before.width()) + &"^".repeat(place.width().max(1))]
+    [
+        format!("{before}{place}{after}"),
+        " ".repeat(before.width()) + "^".repeat(place.width().max(1)).as_str(),
+    ]
 }

@@ -158,7 +158,7 @@ impl RollOdds<'_> {
 
     pub fn title(self) -> String {
         let comment = self.roll.typed.comment.as_ref().map(|comment| format!(" · {}", clipped(comment, 60)));
-        self.roll.notation() + &comment.unwrap_or_default()
+        self.roll.notation() + comment.unwrap_or_default().as_str()
     }
 }
 

@@ -54,7 +54,7 @@ impl Roll {
             return name.it.replace('.', " ");
         }
         let edge = self.typed.edge.map(|edge| format!(" {}", edge.it)).unwrap_or_default();
-        clipped(&self.typed.expr.to_string(), 80) + &edge
+        clipped(&self.typed.expr.to_string(), 80) + edge.as_str()
     }
 
     /// One side of its comparison, with any advantage that belongs to that.
@@ -62,7 +62,7 @@ impl Roll {
         let has_die =
             self.edge_die.is_none_or(|die| side.span.range().contains(&die.start)) && may_vary(side);
         let edge = self.typed.edge.filter(|_| has_die).map(|edge| format!(" {}", edge.it));
-        clipped(&side.to_string(), 60) + &edge.unwrap_or_default()
+        clipped(&side.to_string(), 60) + edge.unwrap_or_default().as_str()
     }
 
     /// The games that it calls, and how it was read.

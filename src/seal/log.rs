@@ -156,10 +156,10 @@ pub(crate) fn file(heading: &str, texts: &[String], entries: &[(String, String)]
     let mut file = format!("{OPENING}{version}\nseal {heading}\n");
     file.extend(texts.iter().flat_map(|text| ["saved ", text, "\n"]));
     for (number, (hash, entry)) in (1..).zip(entries) {
-        file += &format!("roll {number} {} {entry}\n", short(hash));
+        file.push_str(&format!("roll {number} {} {entry}\n", short(hash)));
     }
     let hash = entries.last().map_or_else(|| chained("", heading), |(hash, _)| hash.clone());
-    file + "end " + &json(&End { seed: seed.to_owned(), rolls: entries.len(), hash }) + "\n"
+    file + "end " + json(&End { seed: seed.to_owned(), rolls: entries.len(), hash }).as_str() + "\n"
 }
 
 fn json(line: &impl Serialize) -> String {

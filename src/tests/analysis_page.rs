@@ -12,7 +12,7 @@ fn the_analysis_page_is_up_to_date() {
     let (mut page, mut charts) = (String::new(), 0);
     let mut lines = old.lines().peekable();
     while let Some(line) = lines.next() {
-        page += &format!("{line}\n");
+        page.push_str(&format!("{line}\n"));
         let Some(request) = line
             .strip_prefix("`!")
             .and_then(|line| line.strip_suffix('`'))
@@ -28,19 +28,19 @@ fn the_analysis_page_is_up_to_date() {
             let pieces = alike[0].pieces.iter().map(|piece| {
                 if piece.style == Style::Strong { format!("**{}**", piece.text) } else { piece.text.clone() }
             });
-            page += &match alike[0].kind {
+            page.push_str(&match alike[0].kind {
                 LineKind::Block => format!(
                     "\n> ```\n{}> ```\n>",
                     alike.iter().map(|line| format!("> {}\n", line.unstyled())).collect::<String>()
                 ),
                 LineKind::Small => format!("\n> <sub>{}</sub>\n>", alike[0].unstyled()),
                 LineKind::Normal => format!("\n> {}\n>", pieces.collect::<String>()),
-            };
+            });
         }
         charts += 1;
         let (chart, path) = (reply.picture.unwrap().chart, format!("analysis/{charts}.png"));
         let alt_text = format!("{}. {}", chart.title, chart.subtitle).replace('"', "'");
-        page += &format!("\n> <img src=\"{path}\" width=\"500\" alt=\"{alt_text}\">\n");
+        page.push_str(&format!("\n> <img src=\"{path}\" width=\"500\" alt=\"{alt_text}\">\n"));
         page += if lines.peek().is_some() { "\n" } else { "" };
         assert_eq!(chart.clashes(), Vec::<String>::new(), "{request}");
         if is_update {

@@ -301,7 +301,7 @@ fn the_games_page_is_up_to_date() {
         let lines = crate::play::games::explain(game, &library, usize::MAX).unwrap();
         let (about, examples) = lines.split_at(lines.len() - game.examples.len());
         let about: Vec<String> = about.iter().map(markdown).collect();
-        page += &format!("\n## {}\n\n{}\n\n", game.name.it, about.join("\n\n"));
+        page.push_str(&format!("\n## {}\n\n{}\n\n", game.name.it, about.join("\n\n")));
         let slots = library.namespace().slots(&game.name.it).unwrap().iter();
         let domains: Vec<String> =
             slots.filter_map(|slot| Some(format!("`{}` {}", slot.name, slot.domain.as_ref()?))).collect();
@@ -313,7 +313,7 @@ fn the_games_page_is_up_to_date() {
             [("Takes", domains), ("Fields", fields.collect()), ("Outcomes", outcomes.collect())]
         {
             if !items.is_empty() {
-                page += &format!("- {heading}: {}\n", items.join("; "));
+                page.push_str(&format!("- {heading}: {}\n", items.join("; ")));
             }
         }
         page.extend(examples.iter().map(|example| format!("- {}\n", markdown(example))));

@@ -113,5 +113,5 @@ pub(super) fn soup() -> impl Strategy<Value = String> {
         "×", "é", "\u{212a}", "İ", "１", "\u{200b}", "≠", "🎲", "[fire]", "(bless)", "f(a) = ",
     ];
     (one_of(&["", "1d20", "3d6", "2d10 "]), prop::collection::vec(select(PIECES), 1..9))
-        .prop_map(|(start, pieces)| start + &pieces.concat())
+        .prop_map(|(start, pieces)| start + pieces.concat().as_str())
 }

@@ -228,7 +228,7 @@ fn fathers_and_founders_stand_in_the_genitive() {
     );
     assert!(
         ["estun", "antun", "ingham"].iter().all(|end| places.contains(end))
-            && !(sons + &places).contains("ees")
+            && !(sons + places.as_str()).contains("ees")
     );
 }
 

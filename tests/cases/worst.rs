@@ -42,8 +42,8 @@ pub fn files() -> Vec<(&'static str, String)> {
         columns(&|_| "a".to_owned(), "|")
     );
     vec![
-        ("wide draws", row("{t}".repeat(110_000)) + &wide),
-        ("fewer wide draws", row("{t}".repeat(3_000)) + &wide),
+        ("wide draws", row("{t}".repeat(110_000)) + wide.as_str()),
+        ("fewer wide draws", row("{t}".repeat(3_000)) + wide.as_str()),
         ("a long sum", row(format!("{{1{}}}", "+1".repeat(500_000)))),
         ("a shorter sum", row(format!("{{1d6{}}}", "+1".repeat(15_000)))),
         ("a sum of names", row(format!("{{let z = 1d6 in z{}}}", "+z+1".repeat(8_000)))),
@@ -54,7 +54,7 @@ pub fn files() -> Vec<(&'static str, String)> {
         (
             "many tables",
             (0..20_000).map(|at| format!("hidden table t{at}\n  {{t{at}}}\n")).collect::<String>()
-                + &row("a".to_owned()),
+                + row("a".to_owned()).as_str(),
         ),
     ]
 }

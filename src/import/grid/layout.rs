@@ -163,7 +163,7 @@ impl Grid {
         header.cells.splice(column - 1..=column, ["Roll".to_owned()]);
         for row in self.rows.iter_mut().filter(|row| row.cells.len() > column) {
             let high = row.cells.remove(column);
-            row.cells[column - 1] += &if high.is_empty() { high } else { format!("-{high}") };
+            row.cells[column - 1].push_str(&if high.is_empty() { high } else { format!("-{high}") });
         }
         self.width -= 1;
     }

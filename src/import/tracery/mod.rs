@@ -125,9 +125,11 @@ pub(super) fn read<'a>(
     for symbol in
         [origin].into_iter().chain(grammar.symbols.keys().copied().filter(|&symbol| symbol != origin))
     {
-        source += &grammar
-            .written(symbol, symbol == origin, warnings)
-            .map_err(|problem| refuse(symbol, problem))?;
+        source.push_str(
+            &grammar
+                .written(symbol, symbol == origin, warnings)
+                .map_err(|problem| refuse(symbol, problem))?,
+        );
     }
     Ok(TableDraft { title: name.clone(), name, source, is_as_given: false })
 }
@@ -270,7 +272,7 @@ impl<'a> TraceryGrammar<'a> {
                         .chars()
                         .flat_map(|ch| "\"“”„＂".contains(ch).then_some('\\').into_iter().chain([ch])),
                 ),
-                _ => text += &self.part(piece, &set, warnings)?,
+                _ => text.push_str(&self.part(piece, &set, warnings)?),
             }
         }
         let result = match gives {

@@ -197,7 +197,7 @@ fn doubled(mut text: &str) -> String {
         let mut word = between(text, next_token(text));
         if starts_dice(text) && !doubled.ends_with(')') {
             let (sides, count) = token::digits(word).unwrap_or((word, "1"));
-            doubled += &count.parse::<u64>().unwrap_or(u64::MAX).saturating_mul(2).to_string();
+            doubled.push_str(&count.parse::<u64>().unwrap_or(u64::MAX).saturating_mul(2).to_string());
             word = sides;
         }
         doubled += word;

@@ -54,7 +54,7 @@ impl<'a> Grammar<'a> {
         }
         let roll = template(sum.opening)?.replace("{sum}", &sum.text);
         let remark = if label.is_empty() { label } else { format!("[{label}] ") };
-        Some(Fix::new(self.span(input, sum.rest), remark + &roll))
+        Some(Fix::new(self.span(input, sum.rest), remark + roll.as_str()))
     }
 
     /// The same for `7 hunger 2`, where the notation would take the 7 for a repeat of the stat at `input`.
@@ -248,7 +248,7 @@ impl<'a> Grammar<'a> {
         for (at, roll) in rolls.iter().enumerate().skip(1) {
             let words = if at + 1 == rolls.len() { last_words } else { "" };
             let comment = roll.comment.as_deref().unwrap_or_default();
-            after += &format!("{} {words} # {comment}\n", roll.without_comment());
+            after.push_str(&format!("{} {words} # {comment}\n", roll.without_comment()));
         }
         let next = blanks(ending.rest);
         let end = match next.chars().next() {
@@ -260,8 +260,8 @@ impl<'a> Grammar<'a> {
             }
             _ => ending.rest,
         };
-        let opened = Fix::new(ending.rolled().span, repeat + &text);
-        Some(opened.replacing(self.span(ending.rest, end), edge + &after))
+        let opened = Fix::new(ending.rolled().span, repeat + text.as_str());
+        Some(opened.replacing(self.span(ending.rest, end), edge + after.as_str()))
     }
 
     /// Whether the roll opens with a name that stands for several.
