@@ -29,10 +29,15 @@ pub(super) enum Address {
     Server(String),
 }
 
+/// Where the user's data goes if no setting says.
+pub(crate) fn data_folder() -> Option<PathBuf> {
+    dirs::data_dir().map(|data| data.join("teosel"))
+}
+
 impl Address {
     pub fn parse(url: &str) -> StoreResult<Address> {
         let address = match url.trim() {
-            "" => dirs::data_dir().map(|data| Address::File(data.join("teosel").join("teosel.db"))),
+            "" => data_folder().map(|folder| Address::File(folder.join("teosel.db"))),
             // Each connection would have a store of its own.
             url if url.contains(":memory:") || url.contains("mode=memory") => None,
             url if url.starts_with("sqlite:") => url

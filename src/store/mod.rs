@@ -27,6 +27,8 @@ use tokio::sync::OnceCell;
 use connect::Address;
 
 use crate::ids::ChannelId;
+#[cfg(feature = "matrix")]
+pub(crate) use connect::data_folder;
 pub(crate) use definitions::{OwnerId, StoredDefinition};
 pub(crate) use history::{Filter, HistoryEntry, MAX_HISTORY_DAYS, MAX_HISTORY_ROLLS, Secrecy};
 pub(crate) use identities::{IdSpace, Identity};
@@ -97,9 +99,14 @@ impl Store {
         self.address.as_ref().map(drop).map_err(StoreError::clone)
     }
 
+    /// Where it is, if it is SQLite's.
+    pub fn file(&self) -> Option<&Path> {
+        if let Ok(Address::File(path)) = &self.address { Some(path) } else { None }
+    }
+
     /// Whether it is a file that nothing has been written to.
     pub fn is_missing(&self) -> bool {
-        matches!(&self.address, Ok(Address::File(path)) if !path.exists())
+        self.file().is_some_and(|path| !path.exists())
     }
 
     /// Creates and migrates it, however long that takes.
@@ -153,7 +160,7 @@ impl Store {
     }
 
     fn is_file(&self) -> bool {
-        matches!(self.address, Ok(Address::File(_)))
+        self.file().is_some()
     }
 
     fn read<T>(&self, work: impl AsyncFnOnce(&AnyPool) -> sqlx::Result<T>) -> StoreResult<T> {

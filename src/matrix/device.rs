@@ -1,0 +1,104 @@
+//! The bot's device: logging in, keeping it across restarts, and signing it.
+
+use std::fs::{self, DirBuilder, File};
+use std::io;
+use std::path::PathBuf;
+
+use matrix_sdk::authentication::matrix::MatrixSession;
+use matrix_sdk::config::RequestConfig;
+use matrix_sdk::encryption::CrossSigningResetAuthType;
+use matrix_sdk::reqwest::Certificate;
+use matrix_sdk::ruma::api::client::uiaa::{AuthData, MatrixUserIdentifier, Password, UserIdentifier};
+use matrix_sdk::{Client, Error};
+
+use super::config::MatrixConfig;
+
+/// For the calls that the SDK makes by itself. With no limit, it would hide a failing server for 15 minutes.
+const TRIES: usize = 3;
+
+/// One account's folder, which has its device's token and keys.
+pub(super) struct DeviceFolder {
+    device: PathBuf,
+    /// Two processes with one device would spoil each other's keys.
+    _lock: File,
+}
+
+impl DeviceFolder {
+    pub fn open(config: &MatrixConfig) -> Result<DeviceFolder, String> {
+        let folder = config.account_folder();
+        let mut builder = DirBuilder::new();
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+        let lock = builder.recursive(true).create(&folder).and_then(|()| File::create(folder.join("lock")));
+        let lock = lock
+            .map_err(|error| format!("{} cannot be used: {error}. Set MATRIX_FOLDER.", folder.display()))?;
+        lock.try_lock().map_err(|_| format!("Another process is using {}.", folder.display()))?;
+        Ok(DeviceFolder { device: folder.join("device"), _lock: lock })
+    }
+
+    /// As the stored device, or else as a new one.
+    pub async fn log_in(&self, config: &MatrixConfig) -> Result<Client, Error> {
+        let stored: Option<MatrixSession> = match fs::read(self.session_file()) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => None,
+            bytes => serde_json::from_slice(&bytes?).ok(),
+        };
+        // Keys are of no use to any device but their own.
+        if stored.is_none() && self.device.exists() {
+            fs::remove_dir_all(&self.device)?;
+        }
+        let certificates = config.certificates.iter().filter_map(|der| Certificate::from_der(der).ok());
+        let builder = Client::builder()
+            .homeserver_url(&config.url)
+            .respect_login_well_known(false)
+            .add_root_certificates(certificates.collect())
+            .request_config(RequestConfig::new().retry_limit(TRIES))
+            .with_enable_share_history_on_invite(false)
+            .sqlite_store(&self.device, None);
+        let client = builder.build().await.map_err(io::Error::other)?;
+        if let Some(session) = stored {
+            client.restore_session(session).await?;
+        } else {
+            let login = client.matrix_auth().login_username(&config.user, &config.password);
+            let session = MatrixSession::from(&login.initial_device_display_name("Teosel").await?);
+            fs::write(self.session_file(), serde_json::to_vec(&session)?)?;
+        }
+        Ok(client)
+    }
+
+    /// For a device that the server no longer knows.
+    pub fn discard(&self) -> io::Result<()> {
+        fs::remove_file(self.session_file())
+    }
+
+    fn session_file(&self) -> PathBuf {
+        self.device.join("session.json")
+    }
+}
+
+/// Some clients share no keys with a device that its own account has not signed.
+pub(super) async fn sign(client: &Client, config: &MatrixConfig) -> Result<(), Error> {
+    let encryption = client.encryption();
+    let user = client.user_id().ok_or(Error::AuthenticationRequired)?;
+    if encryption.request_user_identity(user).await?.is_some() {
+        if encryption.get_own_device().await?.is_some_and(|device| device.is_cross_signed_by_owner()) {
+            return Ok(());
+        }
+        // A new identity would leave those unsigned in turn.
+        if client.devices().await?.devices.len() > 1 {
+            tracing::warn!(
+                "the bot's device is not cross-signed, so some clients will not encrypt for it; sign out of the \
+                 account's other sessions, and restart"
+            );
+            return Ok(());
+        }
+    }
+    if let Some(reset) = encryption.reset_cross_signing().await?
+        && let CrossSigningResetAuthType::Uiaa(asked) = reset.auth_type()
+    {
+        let identifier = UserIdentifier::Matrix(MatrixUserIdentifier::new(user.to_string()));
+        let mut password = Password::new(identifier, config.password.clone());
+        password.session.clone_from(&asked.session);
+        reset.auth(Some(AuthData::Password(password))).await?;
+    }
+    Ok(())
+}
