@@ -1,0 +1,74 @@
+//! Who is in a room, and the ids that the store knows them by.
+
+use std::collections::HashMap;
+
+use matrix_sdk::ruma::OwnedUserId;
+use matrix_sdk::{Error, Room, RoomMemberships};
+
+use crate::format::clipped;
+use crate::ids::UserId;
+use crate::store::{IdSpace, Identity};
+
+const MAX_NAME_LENGTH: usize = 64;
+
+/// Those who have joined or are invited.
+pub(super) struct Members(HashMap<UserId, RoomPlayer>);
+
+pub(super) struct RoomPlayer {
+    pub address: OwnedUserId,
+    /// It has the address too, if another member has the same name.
+    pub name: String,
+}
+
+/// Of a user, a room or an event, whose own first signs keep them apart.
+pub(super) fn identity(address: impl AsRef<str>) -> Identity {
+    Identity::new(IdSpace::Matrix, address.as_ref())
+}
+
+impl Members {
+    pub async fn of(room: &Room) -> Result<Members, Error> {
+        let members = room.members(RoomMemberships::ACTIVE).await?;
+        Ok(Members::from_iter(members.iter().map(|member| {
+            let (address, name) = (member.user_id().to_owned(), clipped(member.name(), MAX_NAME_LENGTH));
+            RoomPlayer {
+                name: if member.name_ambiguous() { format!("{name} ({address})") } else { name },
+                address,
+            }
+        })))
+    }
+
+    pub fn get(&self, user: UserId) -> Option<&RoomPlayer> {
+        self.0.get(&user)
+    }
+
+    /// Whether it has the bot and this user, and nobody else.
+    pub fn is_alone_with(&self, user: UserId) -> bool {
+        self.0.len() == 2 && self.0.contains_key(&user)
+    }
+
+    pub fn is_deserted(&self) -> bool {
+        self.0.len() <= 1
+    }
+
+    pub fn with_address(&self, address: &str) -> Option<UserId> {
+        Some(UserId(identity(address).id))
+            .filter(|&user| self.get(user).is_some_and(|it| it.address == address))
+    }
+
+    /// By their address, or by a name that only one member has. Anyone can choose any name, so a shared one is nobody's.
+    pub fn named(&self, word: &str) -> Option<UserId> {
+        let name = word.trim_start_matches('@').to_lowercase();
+        let has_name =
+            |player: &RoomPlayer| player.address.localpart() == name || player.name.to_lowercase() == name;
+        self.with_address(word).or_else(|| {
+            let mut found = self.0.iter().filter(|(_, player)| has_name(player)).map(|(&user, _)| user);
+            found.next().filter(|_| found.next().is_none())
+        })
+    }
+}
+
+impl FromIterator<RoomPlayer> for Members {
+    fn from_iter<T: IntoIterator<Item = RoomPlayer>>(players: T) -> Members {
+        Members(players.into_iter().map(|player| (UserId(identity(&player.address).id), player)).collect())
+    }
+}
