@@ -44,6 +44,8 @@ mod import;
 mod interpret;
 #[cfg(feature = "bot")]
 mod irc;
+#[cfg(feature = "matrix")]
+mod matrix;
 mod meter;
 mod odds;
 #[cfg(feature = "bot")]

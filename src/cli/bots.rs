@@ -5,6 +5,8 @@ use std::process::ExitCode;
 use crate::chat;
 use crate::discord;
 use crate::irc;
+#[cfg(feature = "matrix")]
+use crate::matrix;
 
 pub(super) struct BotCommand {
     pub name: &'static str,
@@ -21,6 +23,24 @@ pub(super) static BOTS: &[BotCommand] = &[
         run: discord::run,
     },
     BotCommand { name: "irc", about: "Run the IRC bot", settings: irc::config::HELP, run: irc::run },
+    #[cfg(feature = "matrix")]
+    BotCommand {
+        name: "matrix",
+        about: "Run the Matrix bot",
+        settings: matrix::config::HELP,
+        run: matrix::run,
+    },
+    #[cfg(not(feature = "matrix"))]
+    BotCommand {
+        name: "matrix",
+        about: "Run the Matrix bot; needs a build with --features matrix",
+        settings: "Environment:",
+        run: || {
+            super::fail(&std::io::Error::other(
+                "This build has no Matrix. Run `cargo install --locked --path . --features matrix`.",
+            ))
+        },
+    },
 ];
 
 impl BotCommand {

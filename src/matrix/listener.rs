@@ -1,0 +1,115 @@
+//! A room's message as the input of any chat.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use matrix_sdk::ruma::events::room::message::{MessageType, OriginalSyncRoomMessageEvent, Relation};
+use matrix_sdk::{Error, Room};
+use quick_cache::unsync::Cache;
+
+use super::asker::Asker;
+use super::files::{FileRef, RemoteFile};
+use super::members::identity;
+use super::retry::describe;
+use super::rooms::Rooms;
+use super::typed::typed;
+use crate::chat::{Bot, Heard, after_name};
+use crate::framework::Caller;
+use crate::ids::{ChannelId, EventId, ServerId, UserId};
+
+/// Not every client can caption a file, so one counts for its sender's next message, if that comes this soon.
+const FILE_WAITS_FOR: Duration = Duration::from_secs(300);
+const MAX_WAITING_FILES: usize = 1_000;
+
+pub(super) struct Listener {
+    bot: Arc<Bot>,
+    rooms: Arc<Rooms>,
+    last_files: Cache<(ChannelId, UserId), (Instant, RemoteFile)>,
+}
+
+impl Listener {
+    pub fn new(bot: Arc<Bot>, rooms: Arc<Rooms>) -> Listener {
+        Listener { bot, rooms, last_files: Cache::new(MAX_WAITING_FILES) }
+    }
+
+    /// Other bots send notices, which are never answered. Nor are edits.
+    pub async fn hear(&mut self, room: &Room, message: OriginalSyncRoomMessageEvent) -> Result<(), Error> {
+        let OriginalSyncRoomMessageEvent { content, sender, event_id, .. } = message;
+        let (thread, replied_to) = match content.relates_to {
+            _ if sender == room.own_user_id() => return Ok(()),
+            Some(Relation::Replacement(_)) => return Ok(()),
+            Some(Relation::Reply(reply)) => (None, Some(reply.in_reply_to.event_id)),
+            Some(Relation::Thread(thread)) => {
+                let replied_to = thread.in_reply_to.filter(|_| !thread.is_falling_back);
+                (Some(thread.event_id), replied_to.map(|replied_to| replied_to.event_id))
+            }
+            _ => (None, None),
+        };
+        let (user, channel) = (UserId(identity(&sender).id), ChannelId(identity(room.room_id()).id));
+        let last_file = self.last_files.remove(&(channel, user)).map(|(_, last)| last);
+        let attached = RemoteFile::of(&content.msgtype);
+        let (body, html) = match &content.msgtype {
+            MessageType::Text(text) => (&*text.body, text.formatted.as_ref()),
+            MessageType::Emote(emote) => (&*emote.body, emote.formatted.as_ref()),
+            MessageType::File(file) if let Some(caption) = file.caption() => {
+                (caption, file.formatted_caption())
+            }
+            _ => {
+                attached
+                    .into_iter()
+                    .for_each(|file| self.last_files.insert((channel, user), (Instant::now(), file)));
+                return Ok(());
+            }
+        };
+        let last_file = last_file.filter(|(sent, _)| sent.elapsed() < FILE_WAITS_FOR);
+        let file = attached
+            .map(FileRef::Attached)
+            .or(replied_to.clone().map(FileRef::RepliedTo))
+            .or(last_file.map(|(_, file)| FileRef::SentBefore(file)));
+        let text = typed(body, html.map(|html| &*html.body), replied_to.is_some());
+        let own = room.own_user_id();
+        let own_member = room.get_member_no_sync(own).await?;
+        let own_name = own_member.as_ref().map_or(own.localpart(), |member| member.name());
+        let addressed = after_name(&text, &[own.as_str(), own_name, own.localpart()]);
+        let is_private = self.rooms.is_private(room, user).await?;
+        // A thread shares its room's game, so it is no channel of its own.
+        let server = (!is_private).then_some(ServerId(channel.0));
+        let heard = Heard {
+            sender: user,
+            server,
+            text: addressed.unwrap_or(&text).to_owned(),
+            is_addressed: addressed.is_some(),
+            fault: None,
+        };
+        let (bot, rooms, room) = (self.bot.clone(), self.rooms.clone(), room.clone());
+        self.bot.hear(heard, async move {
+            bot.claim(identity(&sender)).await?;
+            bot.claim(identity(room.room_id())).await?;
+            let members = rooms.retrier.call(|| rooms.members(&room)).await;
+            let members = members
+                .inspect_err(|error| tracing::warn!(error = describe(error), "could not list a room"))
+                .ok()?;
+            let caller = Caller {
+                user,
+                name: members.get(user).map_or(sender.to_string(), |player| player.name.clone()),
+                channel,
+                parent: None,
+                server,
+                event: Some(EventId(identity(&event_id).id)),
+                is_private,
+            };
+            Some(Asker {
+                rooms,
+                room,
+                members,
+                caller,
+                sender,
+                event_id,
+                thread,
+                file,
+                posted: Default::default(),
+            })
+        });
+        Ok(())
+    }
+}

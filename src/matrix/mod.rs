@@ -1,0 +1,121 @@
+//! Matrix, through matrix-sdk: one account with one device, in any room that invites it.
+
+mod asker;
+pub(crate) mod config;
+mod device;
+mod files;
+mod html;
+mod listener;
+mod members;
+mod retry;
+mod rooms;
+mod sync;
+mod typed;
+
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use matrix_sdk::ruma::api::error::ErrorKind;
+use matrix_sdk::{Client, Error};
+use tokio::time::sleep;
+
+use crate::chat::{Backoff, Bot, Platform, service};
+use config::MatrixConfig;
+use device::DeviceFolder;
+use retry::{Retrier, asked_wait, describe};
+use rooms::Rooms;
+use sync::Syncer;
+
+pub(crate) struct Matrix {
+    config: MatrixConfig,
+    folder: DeviceFolder,
+    is_connected: AtomicBool,
+}
+
+pub(crate) fn run() -> ExitCode {
+    service::run(|_| MatrixConfig::from_environment().and_then(Matrix::new))
+}
+
+impl Matrix {
+    pub fn new(config: MatrixConfig) -> Result<Matrix, String> {
+        Ok(Matrix { folder: DeviceFolder::open(&config)?, config, is_connected: AtomicBool::new(false) })
+    }
+
+    /// Waits for a server that is out of reach. Fails only where waiting cannot help.
+    async fn log_in(&self) -> Result<Client, String> {
+        let mut backoff = Backoff::new();
+        loop {
+            let error = match self.folder.log_in(&self.config).await {
+                Ok(client) => return Ok(client),
+                Err(error) => error,
+            };
+            let status = error.as_client_api_error().map(|error| error.status_code.as_u16());
+            match (&error, status) {
+                (_, Some(401 | 403)) => {
+                    return Err("The homeserver does not take MATRIX_USER with MATRIX_PASSWORD.".to_owned());
+                }
+                (_, Some(400..=428)) => {
+                    return Err(format!("MATRIX_URL takes no login by password: {}.", describe(&error)));
+                }
+                (Error::Http(_), _) => pause(&mut backoff, &error).await,
+                _ => return Err(service::cannot_start(describe(&error))),
+            }
+        }
+    }
+
+    /// Until the server no longer knows the device.
+    async fn follow(&self, client: Client, bot: &Arc<Bot>) {
+        let rooms = Rooms::new(client.clone(), Retrier::new(bot.metrics.retries.clone()));
+        let mut syncer = Syncer::new(bot.clone(), rooms);
+        let mut backoff = Backoff::new();
+        let mut has_signed = false;
+        loop {
+            let was_connected = self.is_connected.load(Ordering::Relaxed);
+            let synced = syncer.sync(was_connected).await;
+            self.is_connected.store(synced.is_ok(), Ordering::Relaxed);
+            match synced {
+                Ok(()) if was_connected => backoff = Backoff::new(),
+                Ok(()) => {
+                    bot.metrics.identifies.inc();
+                    let (user, device) =
+                        (client.user_id().map(|id| id.as_str()), client.device_id().map(|id| id.as_str()));
+                    tracing::info!(user, device, "connected");
+                    if !std::mem::replace(&mut has_signed, true)
+                        && let Err(error) = device::sign(&client, &self.config).await
+                    {
+                        tracing::warn!(error = describe(&error), "could not cross-sign the bot's device");
+                    }
+                }
+                Err(error) if matches!(error.client_api_error_kind(), Some(ErrorKind::UnknownToken(_))) => {
+                    return;
+                }
+                Err(error) => pause(&mut backoff, &error).await,
+            }
+        }
+    }
+}
+
+async fn pause(backoff: &mut Backoff, error: &Error) {
+    sleep(backoff.after("not connected", &describe(error)).max(asked_wait(error).unwrap_or_default())).await;
+}
+
+impl Platform for Matrix {
+    async fn serve(&self, bot: Arc<Bot>) -> String {
+        let mut backoff = Backoff::new();
+        loop {
+            match self.log_in().await {
+                Ok(client) => self.follow(client, &bot).await,
+                Err(problem) => return problem,
+            }
+            if let Err(error) = self.folder.discard() {
+                return service::cannot_start(error);
+            }
+            sleep(backoff.after("signed out", &"the server no longer knows the bot's device")).await;
+        }
+    }
+
+    async fn connections(&self) -> (usize, usize) {
+        (self.is_connected.load(Ordering::Relaxed).into(), 1)
+    }
+}

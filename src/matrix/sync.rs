@@ -1,0 +1,180 @@
+//! Following the server's events, and picking out the messages that are new to the bot.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use matrix_sdk::config::{SyncSettings, SyncToken};
+use matrix_sdk::deserialized_responses::TimelineEvent;
+use matrix_sdk::room::MessagesOptions;
+use matrix_sdk::ruma::api::client::filter::{Filter, FilterDefinition, RoomEventFilter};
+use matrix_sdk::ruma::events::room::member::{MembershipChange, MembershipState};
+use matrix_sdk::ruma::events::{
+    AnySyncMessageLikeEvent, AnySyncStateEvent, AnySyncTimelineEvent, SyncMessageLikeEvent, SyncStateEvent,
+};
+use matrix_sdk::ruma::uint;
+use matrix_sdk::store::StateStoreDataKey;
+use matrix_sdk::sync::{JoinedRoomUpdate, State};
+use matrix_sdk::{Error, Room};
+
+use super::listener::Listener;
+use super::members::identity;
+use super::retry::describe;
+use super::rooms::Rooms;
+use crate::chat::Bot;
+use crate::ids::ServerId;
+
+const LONG_POLL: Duration = Duration::from_secs(30);
+/// By then the game has moved on without the roll.
+const MAX_AGE: Duration = Duration::from_secs(600);
+const MAX_UNDECRYPTED: usize = 200;
+
+pub(super) struct Syncer {
+    bot: Arc<Bot>,
+    rooms: Arc<Rooms>,
+    listener: Listener,
+    /// A message can come before its key.
+    undecrypted: VecDeque<(Instant, Room, TimelineEvent)>,
+}
+
+impl Syncer {
+    pub fn new(bot: Arc<Bot>, rooms: Rooms) -> Syncer {
+        let rooms = Arc::new(rooms);
+        for room in rooms.client.invited_rooms() {
+            tokio::spawn(rooms.clone().accept_invitation(room));
+        }
+        Syncer {
+            listener: Listener::new(bot.clone(), rooms.clone()),
+            bot,
+            rooms,
+            undecrypted: VecDeque::new(),
+        }
+    }
+
+    /// The SDK has stored its place before any message is answered, so a restart answers none twice.
+    pub async fn sync(&mut self, may_wait: bool) -> Result<(), Error> {
+        let client = self.rooms.client.clone();
+        let since = client.state_store().get_kv_data(StateStoreDataKey::SyncToken).await?;
+        let since = since.and_then(|token| token.into_sync_token());
+        let mut filter = FilterDefinition::with_lazy_loading();
+        filter.presence = Filter::ignore_all();
+        filter.room.ephemeral = RoomEventFilter::ignore_all();
+        filter.room.timeline.limit = Some(if since.is_some() { uint!(50) } else { uint!(1) });
+        let settings = SyncSettings::new()
+            .token(SyncToken::from_optional_token(since.clone()))
+            .filter(filter.into())
+            .timeout(if may_wait { LONG_POLL } else { Duration::ZERO });
+        let response = client.sync_once(settings).await?;
+        self.rooms.forget_known_direct();
+        if !response.to_device.is_empty() {
+            self.decrypt_again().await;
+        }
+        for room in response.rooms.left.keys() {
+            self.rooms.forget_members(room);
+            self.bot.note_membership(ServerId(identity(room).id), false).await;
+        }
+        for room in response.rooms.invited.keys().filter_map(|id| client.get_room(id)) {
+            tokio::spawn(self.rooms.clone().accept_invitation(room));
+        }
+        for (id, update) in response.rooms.joined {
+            match (client.get_room(&id), &since) {
+                (Some(room), Some(since)) => self.follow(room, update, since).await,
+                // A new device cannot know what an earlier one has answered.
+                _ => self.bot.note_membership(ServerId(identity(&id).id), true).await,
+            }
+        }
+        Ok(())
+    }
+
+    async fn follow(&mut self, room: Room, update: JoinedRoomUpdate, since: &str) {
+        let JoinedRoomUpdate { timeline, state: State::Before(state) | State::After(state), .. } = update;
+        let mut events = timeline.events;
+        let joining =
+            |events: &[TimelineEvent]| events.iter().rposition(|event| is_own_joining(event, &room));
+        if timeline.limited && joining(&events).is_none() {
+            events.splice(..0, skipped(&room, timeline.prev_batch, since).await);
+        }
+        if timeline.limited || !state.is_empty() || events.iter().any(|event| membership(event).is_some()) {
+            self.rooms.forget_members(room.room_id());
+        }
+        if let Some(at) = joining(&events) {
+            events.drain(..=at);
+            self.bot.note_membership(ServerId(identity(room.room_id()).id), true).await;
+        }
+        if events
+            .iter()
+            .filter_map(membership)
+            .any(|now| matches!(now, MembershipState::Leave | MembershipState::Ban))
+        {
+            tokio::spawn(self.rooms.clone().leave_if_deserted(room.clone()));
+        }
+        for event in events {
+            self.take(Instant::now(), &room, event).await;
+        }
+    }
+
+    async fn take(&mut self, arrival: Instant, room: &Room, event: TimelineEvent) {
+        match event.raw().deserialize() {
+            Ok(AnySyncTimelineEvent::MessageLike(AnySyncMessageLikeEvent::RoomMessage(
+                SyncMessageLikeEvent::Original(message),
+            ))) => {
+                // By the server's clock alone, since the bot's may differ.
+                let age =
+                    message.unsigned.age.and_then(|age| u64::try_from(i64::from(age)).ok()).unwrap_or(0);
+                if Duration::from_millis(age) + arrival.elapsed() < MAX_AGE
+                    && let Err(error) = self.listener.hear(room, message).await
+                {
+                    tracing::warn!(room = %room.room_id(), error = describe(&error), "could not read a message");
+                }
+            }
+            _ if event.kind.is_utd() && arrival.elapsed() < MAX_AGE => {
+                self.undecrypted.drain(..(self.undecrypted.len() + 1).saturating_sub(MAX_UNDECRYPTED));
+                self.undecrypted.push_back((arrival, room.clone(), event));
+            }
+            _ if event.kind.is_utd() => tracing::info!(room = %room.room_id(), "a message's key never came"),
+            _ => {}
+        }
+    }
+
+    async fn decrypt_again(&mut self) {
+        for (arrival, room, event) in std::mem::take(&mut self.undecrypted) {
+            if let Ok(event) = room.decrypt_event(event.raw().cast_ref_unchecked(), None).await {
+                self.take(arrival, &room, event).await;
+            }
+        }
+    }
+}
+
+/// The events that a sync has left out before its own, the oldest first.
+async fn skipped(room: &Room, until: Option<String>, since: &str) -> Vec<TimelineEvent> {
+    let mut options = MessagesOptions::backward().from(until.as_deref());
+    options.to = Some(since.to_owned());
+    options.limit = uint!(500);
+    match room.messages(options).await {
+        Ok(messages) => messages.chunk.into_iter().rev().collect(),
+        Err(error) => {
+            tracing::warn!(room = %room.room_id(), error = describe(&error), "could not fetch missed messages");
+            Vec::new()
+        }
+    }
+}
+
+fn membership(event: &TimelineEvent) -> Option<MembershipState> {
+    match event.raw().deserialize().ok()? {
+        AnySyncTimelineEvent::State(AnySyncStateEvent::RoomMember(member)) => {
+            Some(member.membership().clone())
+        }
+        _ => None,
+    }
+}
+
+/// A new name or picture is an event of the same kind, but no joining.
+fn is_own_joining(event: &TimelineEvent, room: &Room) -> bool {
+    matches!(
+        event.raw().deserialize(),
+        Ok(AnySyncTimelineEvent::State(AnySyncStateEvent::RoomMember(SyncStateEvent::Original(member))))
+            if member.state_key == room.own_user_id()
+                && member.content.membership == MembershipState::Join
+                && !matches!(member.membership_change(), MembershipChange::ProfileChanged { .. } | MembershipChange::None)
+    )
+}
