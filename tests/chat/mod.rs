@@ -4,6 +4,7 @@
 
 #[path = "../store/database.rs"]
 mod database;
+mod expectations;
 mod memory;
 mod script;
 mod table;

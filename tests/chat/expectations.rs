@@ -1,0 +1,68 @@
+//! Whether what the bot posted is what a step expects.
+
+use super::memory::Post;
+use super::script::Step;
+use crate::seal::{Seen, verify};
+
+/// The step's line, what it lacks, and all that it posted.
+pub fn failure(step: &Step, expectations: &[&str], posts: &[Post]) -> Option<String> {
+    let unmet = unmet(expectations, posts)?;
+    let seen = posts.iter().map(|post| format!("\n[{}] {}", post.reader.unwrap_or("all"), post.content));
+    Some(format!("{}: {}\nexpected {unmet}{}", step.line, step.action, seen.collect::<String>()))
+}
+
+/// The first expectation that `posts` do not meet.
+fn unmet(expectations: &[&str], posts: &[Post]) -> Option<String> {
+    let files = |post: &Post| -> Vec<String> {
+        post.files.iter().map(|(_, bytes)| String::from_utf8_lossy(bytes).into_owned()).collect()
+    };
+    let any_file = |holds: &dyn Fn(&String) -> bool| posts.iter().flat_map(files).any(|file| holds(&file));
+    let shows =
+        |post: &Post, words: &str| post.content.contains(words) || files(post).concat().contains(words);
+    let is_read = |reader, words: &str| {
+        posts.iter().any(|post| post.reader == reader && !post.is_edit && post.content.contains(words))
+    };
+    for expectation in expectations {
+        let whole = expectation.replace("\\n", "\n");
+        let holds = match whole.split_once(": ").unwrap_or((&whole, "")) {
+            ("nothing", "") => posts.is_empty(),
+            ("to anyone", "") => !posts.is_empty() && posts.iter().all(|post| !post.is_refusal),
+            ("board", words) => posts.iter().any(|post| post.is_edit && post.content.contains(words)),
+            ("pings", name) => {
+                posts.iter().filter_map(|post| post.pinged).eq(Some(name).filter(|&name| name != "nobody"))
+            }
+            ("chart", "") => any_file(&|file| file.starts_with("\u{fffd}PNG")),
+            ("verifies", "") => any_file(&|file| verify(file, Seen::default()).is_ok()),
+            ("file", words) => any_file(&|file| file.contains(words)),
+            ("never", words) => !posts.iter().any(|post| shows(post, words)),
+            ("hidden", words) => !posts.iter().any(|post| post.reader.is_none() && shows(post, words)),
+            ("buttons", labels) => {
+                posts.iter().rfind(|post| !post.is_edit && post.pinged.is_none()).is_some_and(|post| {
+                    post.buttons
+                        .iter()
+                        .map(|button| &*button.label)
+                        .eq(labels.split(", ").filter(|&label| label != "none"))
+                })
+            }
+            (to, words) if let Some(name) = to.strip_prefix("to ").filter(|name| !name.contains(' ')) => {
+                posts.iter().any(|post| post.reader == Some(name) && post.content.contains(words))
+            }
+            _ => is_read(None, &whole),
+        };
+        if !holds {
+            return Some((*expectation).to_owned());
+        }
+    }
+    let may_read = |name: &str| {
+        expectations.iter().any(|line| *line == "to anyone" || line.starts_with(&format!("to {name}:")))
+    };
+    if let Some(reader) = posts.iter().filter_map(|post| post.reader).find(|reader| !may_read(reader)) {
+        return Some(format!("nothing in private for {reader}"));
+    }
+    if posts.iter().any(|post| post.pinged.is_some())
+        && !expectations.iter().any(|line| line.starts_with("pings: ") || *line == "to anyone")
+    {
+        return Some("no ping".to_owned());
+    }
+    (expectations.is_empty() && posts.iter().any(|post| post.is_refusal)).then(|| "no refusal".to_owned())
+}
