@@ -78,7 +78,7 @@ fn name_and_file(mut words: Words, context: &Context) -> Result<(Option<String>,
         }
         (Some(file), name) => Ok((name, file)),
         (None, None) if !opens_with_title => {
-            Err(words.refuse("A name comes first, as in `!table add forest road`."))
+            Err(words.refuse("A name comes first, as in `!table add forest road: wolves; rain`."))
         }
         (None, name) if pasted.contains(['\n', ';', ',', '|']) => {
             Ok((name, Upload { name: String::new(), bytes: pasted.into() }))

@@ -25,8 +25,8 @@ impl List<'_> {
         }
         let text = |page: usize| format!("{} {page}", self.words).trim_start().to_owned();
         let mut footer = Line::small().plain(format!("Page {page} of {pages}"));
-        // A mention cannot be copied out of code.
-        if page < pages && context.host.find_mention(self.words).is_none() {
+        // A mention cannot be copied out of code. A chat without buttons shows the command in their place.
+        if page < pages && context.can().has_buttons && context.host.find_mention(self.words).is_none() {
             footer = footer.plain(" · next: ").code(format!("!{} {}", self.command, text(page + 1)));
         }
         reply.lines.push(footer);

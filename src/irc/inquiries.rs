@@ -69,7 +69,12 @@ impl Inquiries {
             (END_OF_WHOIS, ..) => {
                 return self.whois.remove(&nick).map_or(Vec::new(), |whois| whois.settle(&nick, roster));
             }
-            _ if is_refusal(number) => self.whispers.retain(|_, whisper| whisper.nick != nick),
+            // ngIRCd has the nick only at the end of its sentence.
+            _ if is_refusal(number) => {
+                let last =
+                    roster.features.fold(words.last().and_then(|text| text.rsplit(' ').next()).unwrap_or(""));
+                self.whispers.retain(|_, whisper| whisper.nick != nick && whisper.nick != last)
+            }
             _ => {}
         }
         Vec::new()

@@ -68,7 +68,7 @@ impl Layout<'_> {
         MAX_LINE_BYTES.saturating_sub(around).max(64)
     }
 
-    /// Many clients cannot strike text out, so that has tildes.
+    /// Many clients cannot slant text or strike it out, so those have marks.
     fn styled(&self, piece: &Piece) -> String {
         let is_plain = self.channel.and_then(|name| self.roster.channel(name)).is_some_and(|it| it.is_plain);
         let text = self.escape(match piece.style {
@@ -78,6 +78,7 @@ impl Layout<'_> {
         });
         match piece.style {
             Style::Strong if !is_plain => format!("{BOLD}{text}{BOLD}"),
+            Style::Italic => format!("_{text}_"),
             Style::Struck => format!("~{text}~"),
             Style::Code => format!("`{}`", text.trim()),
             _ => text,

@@ -26,7 +26,7 @@ use crate::report::markup::Line;
 const CAPABILITIES: Capabilities = Capabilities {
     has_other_players: true,
     has_buttons: false,
-    files: Files::Attached("Send the file, and then this command: next, as its caption, or in reply to it."),
+    files: Files::Attached("Attach the file: send it, and then give this command next, or in reply to it."),
     has_unforeseeable_ids: false,
     keeps_history: true,
     manager: "Moderator",
