@@ -1,31 +1,28 @@
-//! Conversations, played on a chat in memory. `README.md` here says how a script is written.
+//! Conversations, played on a chat in memory and on real servers. `README.md` here says how a script is written.
 //!
 //! These need the crate's private parts, so they are built with its unit tests: `cargo test --lib chat`.
 
 #[path = "../store/database.rs"]
 mod database;
 mod expectations;
+mod live;
 mod memory;
+mod relay;
 mod script;
 mod table;
-
-use std::fs;
-use std::path::Path;
+mod typing;
 
 use crate::commands::COMMANDS;
 use table::Table;
 
 #[tokio::test]
 async fn every_script_plays() {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/chat/scripts");
     let mut failures = Vec::new();
-    let mut played = 0;
-    for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
-        let failed = Table::new().play(&fs::read_to_string(&path).unwrap()).await;
-        failures.extend(failed.iter().map(|failure| format!("{}:{failure}", path.display())));
-        played += 1;
+    for (name, script) in script::scripts() {
+        let failed = Table::new().play(&script).await;
+        failures.extend(failed.iter().map(|failure| format!("{name}:{failure}")));
     }
-    assert!(played > 0 && failures.is_empty(), "{}", failures.join("\n\n"));
+    assert!(failures.is_empty(), "{}", failures.join("\n\n"));
 }
 
 #[tokio::test]

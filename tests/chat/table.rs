@@ -1,13 +1,12 @@
 //! Plays a script's steps, and checks what they expect.
 
-use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
 use super::database::Database;
 use super::expectations::failure;
 use super::memory::{Chat, Event, Post};
-use super::script::{Step, steps};
+use super::script::{Step, fixture, steps};
 use crate::chat::{Bot, Input, Metrics};
 use crate::commands::COMMANDS;
 use crate::framework::{Arg, Button, Caller, Command, ParamKind, Request, Services, System};
@@ -32,13 +31,9 @@ pub struct Table {
     posts: Vec<Post>,
 }
 
-fn start(database: &Database, system: &Arc<FakeSystem>, user_limit: u32) -> Bot {
+pub fn start(database: &Database, system: &Arc<FakeSystem>, user_limit: u32) -> Bot {
     let services = Services::new(Store::at(&database.url), system.clone(), COMMANDS);
     Bot::new(Arc::new(services), user_limit, Metrics::new())
-}
-
-fn fixture(name: &str) -> Vec<u8> {
-    std::fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests").join(name)).expect(name)
 }
 
 impl Table {
@@ -73,7 +68,7 @@ impl Table {
         failures
     }
 
-    async fn act(&mut self, Step { action, more, .. }: &Step<'_>) {
+    async fn act(&mut self, step @ Step { action, more, .. }: &Step<'_>) {
         let (first, rest) = action.split_once(' ').unwrap_or((action, ""));
         let number = |text: &str| text.parse::<u64>().expect(action);
         match (first, rest) {
@@ -84,14 +79,7 @@ impl Table {
             ("sql", statement) => _ = self.database.execute(statement),
             ("the", "same event") => self.events -= 1,
             ("no", "buttons") => self.chat.capabilities.has_buttons = false,
-            ("attach", "the last file") => {
-                let mut files = self.posts.iter().flat_map(|post| &post.files);
-                self.attachment = files.rfind(|(name, _)| !name.ends_with(".png")).cloned();
-            }
-            ("attach", name) => {
-                let bytes = if more.is_empty() { fixture(name) } else { more.join("\n").into() };
-                self.attachment = Some((name.to_owned(), bytes));
-            }
+            ("attach", name) => self.attachment = step.attachment(name, &self.posts),
             ("in", place) => {
                 let (channel, server) = match place.split_once(" of ") {
                     Some((channel, server)) => (number(channel), Some(number(server))),
