@@ -1,0 +1,179 @@
+"""What is particular to IRC. tests/chat's scripts have the rest."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from conftest import Bot, StartBot
+from irc_network import IrcNetwork
+from irc_player import IrcPlayer
+from processes import BOT_PASSWORD, PATIENCE, wait_for
+
+TAVERN = "#tavern"
+only_inspircd = pytest.mark.parametrize("network", ["inspircd"], indirect=True)
+only_ngircd = pytest.mark.parametrize("network", ["ngircd"], indirect=True)
+
+
+@pytest.fixture(params=["ngircd", "inspircd"])
+def network(request: pytest.FixtureRequest) -> Iterator[IrcNetwork]:
+    with closing(IrcNetwork(request.param)) as started:
+        yield started
+
+
+def enter(network: IrcNetwork, nick: str) -> IrcPlayer:
+    player = IrcPlayer(network, nick)
+    player.send(f"JOIN {TAVERN}")
+    return player
+
+
+def launch(start_bot: StartBot, network: IrcNetwork, **settings: str) -> Bot:
+    usual = {
+        "IRC_URL": network.url,
+        "IRC_CHANNELS": TAVERN,
+        "TEOSEL_CALL_LIMIT": "1000",
+        "TEOSEL_USER_LIMIT": "1000",
+    }
+    bot = start_bot("irc", **(usual | settings))
+    bot.wait_for_log("joined")
+    return bot
+
+
+def says(player: IrcPlayer, line: str, target: str = TAVERN) -> str:
+    return "\n".join(player.ask(target, line)).replace("\x02", "")
+
+
+def saved_names(folder: Path) -> list[str]:
+    with closing(sqlite3.connect(folder / "teosel.db")) as store:
+        return sorted(name for (name,) in store.execute("SELECT name FROM definitions"))
+
+
+def test_a_guest_is_a_connection_and_not_a_nick(
+    start_bot: StartBot, network: IrcNetwork, tmp_path: Path
+) -> None:
+    bot = launch(start_bot, network)
+    ann = enter(network, "ann")
+    assert "only while you stay connected" in says(ann, "!save axe = 41+1")
+    ann.send("NICK anna")
+    impostor = enter(network, "ann")
+    assert "Nothing is named `axe`" in says(impostor, "!r axe")
+    assert "anna: 42" in says(ann, "!r axe")
+    assert "42" in says(ann, "r axe", "teosel")
+    ann.quit()
+    wait_for("her data to go", lambda: not saved_names(tmp_path))
+    says(impostor, "!save bow = 1")
+    bot.kill()
+    assert saved_names(tmp_path) == ["bow"]
+    launch(start_bot, network)
+    wait_for("a crash's leavings to go", lambda: not saved_names(tmp_path))
+    stranger = IrcPlayer(network, "eve")
+    assert "not kept" in says(stranger, "save axe = 1", "teosel")
+    assert "Nothing is named" in says(stranger, "r axe", "teosel")
+
+
+def test_an_account_keeps_its_things_and_its_secrets(
+    start_bot: StartBot, network: IrcNetwork
+) -> None:
+    meg, gil = enter(network, "meg"), enter(network, "gil")
+    gil.log_in()
+    bot = launch(start_bot, network)
+    assert "stay connected" not in says(gil, "!save axe = 41+1")
+    assert "channel operator" in says(gil, "!settings gm me")
+    assert "Settings saved" in says(meg, "!settings gm gil")
+    gil.send("NICK gil_away")
+    impostor = enter(network, "gil")
+    assert bot.stop() == 0
+    launch(start_bot, network)
+    gil.from_bot()
+    assert "5252" not in says(meg, "!blind 5251 + 1")
+    assert [to for to, text in gil.from_bot() if "5252" in text] == ["gil_away"]
+    assert not [text for _, text in impostor.from_bot() if "5252" in text]
+    gil.send(f"PART {TAVERN}")
+    assert "42" in says(gil, "r axe", "teosel")
+    assert "No direct message could be sent" in says(meg, "!blind 1")
+
+
+def test_operators_manage(start_bot: StartBot, network: IrcNetwork) -> None:
+    meg, ann = enter(network, "meg"), enter(network, "ann")
+    launch(start_bot, network)
+    meg.send(f"MODE {TAVERN} +lvo 50 meg ann")
+    assert "Settings saved" in says(ann, "!settings buttons off")
+    meg.send(f"MODE {TAVERN} -lo+v ann ann")
+    assert "channel operator" in says(ann, "!settings buttons on")
+
+
+def test_replies_are_short_and_harmless(
+    start_bot: StartBot, network: IrcNetwork
+) -> None:
+    launch(start_bot, network)
+    ann = enter(network, "ann")
+    enter(network, "bob").catch_up()
+    [odds] = ann.ask(TAVERN, "!odds 2d6 vs 10")
+    assert "16.7% to pass" in odds
+    assert "2 ▁▃▄▅▇█▇▅|▄▃▁ 12" in odds
+    for line in ("!r 100#4d6", "!r 200d6 " + "þ" * 150, "!games", "!name 20"):
+        replies = ann.ask(TAVERN, line)
+        assert 0 < len(replies) <= 4, line
+        assert not any("[CUT]" in reply or "\ufffd" in reply for reply in replies), line
+    assert "the rest is not shown" in says(ann, "!r 100#1d1 + 1000000000000000")
+    [reply] = ann.ask(TAVERN, '!r "\x034!op bob\x01 \u202eup"')
+    assert reply.startswith("» ann: ")
+    assert not any(part in reply for part in ("\x03", "\x01", "\u202e", "bob"))
+    assert "may have cut" in says(ann, "!r 10" + "+1" * 242)
+    assert "foresee" in says(ann, "!seal")
+    assert "cannot carry" in says(ann, "!export")
+    pasted = ann.ask(TAVERN, "!save axe = 41+1", "!axe", "!odds 9d9", "!r 7")
+    words = ("Saved", "42", "9d9", "7")
+    assert all(word in reply for word, reply in zip(words, pasted, strict=True))
+
+
+@only_ngircd
+def test_it_comes_back_and_takes_its_nick_when_it_can(
+    start_bot: StartBot, network: IrcNetwork
+) -> None:
+    squatter, ann = enter(network, "teosel"), enter(network, "ann")
+    bot = launch(start_bot, network, IRC_PASSWORD=BOT_PASSWORD)
+    assert "2" in ann.ask(TAVERN, "teosel_: 1+1", bot="teosel_")[0]
+    squatter.quit()
+    ann.expect("nick", "teosel")
+    ann.send(f"KICK {TAVERN} teosel")
+    bot.wait_for_health(200)
+    network.server.kill()
+    bot.wait_for_health(503)
+    bot.wait_for_log("trying again", times=2)
+    network.server.start()
+    bot.wait_for_log("joined", times=2)
+    ann = enter(network, "ann")
+    assert "ann: 2" in says(ann, "!r 1+1")
+    assert 'command="roll",outcome="answered"} 2' in bot.get("/metrics")[1]
+    assert bot.stop() == 0
+    ann.expect("quit")
+
+
+@only_inspircd
+def test_tls_sasl_and_a_servers_usual_flood_limit(
+    start_bot: StartBot, network: IrcNetwork
+) -> None:
+    owner = IrcPlayer(network, "dicebot")
+    owner.log_in(BOT_PASSWORD)
+    owner.quit()
+    ann = enter(network, "ann")
+    ann.send(f"MODE {TAVERN} +cH 10:600")
+    ann.send(f"PRIVMSG {TAVERN} :!r 4241+1")
+    url = network.tls_url.replace("//", "//dicebot@")
+    settings = {"IRC_URL": url, "IRC_CHANNELS": TAVERN, "IRC_PASSWORD": "wrong"}
+    untrusting = start_bot("irc", **settings)
+    untrusting.wait_for_log("UnknownIssuer")
+    untrusting.kill()
+    settings["TEOSEL_CA_FILE"] = str(network.authority)
+    refused = start_bot("irc", **settings)
+    assert refused.child.wait(PATIENCE) == 1
+    refused.wait_for_log("does not take IRC_PASSWORD")
+    bot = start_bot("irc", **(settings | {"IRC_PASSWORD": BOT_PASSWORD}))
+    bot.wait_for_log("joined")
+    ann.send("WHOIS teosel")
+    ann.expect("whoisaccount", "dicebot")
+    # Unpaced, these would have the server drop the bot. The old line is not rolled.
+    replies = ann.ask(TAVERN, *(f"!r {number}" for number in range(16)))
+    assert [reply.split()[2] for reply in replies] == [str(n) for n in range(16)]
