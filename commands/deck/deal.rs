@@ -125,11 +125,17 @@ fn players(mut words: Words, context: &Context, state: &mut Transaction) -> Resu
     words.take_any(&["players", "everyone", "all"]);
     while !words.is_empty() {
         let at = words;
-        let found = match words.take_player(|word| context.player_named(word)) {
+        let mut after_name = words;
+        let name = after_name.take_name().unwrap_or_default();
+        let character = state.find_character(name).map(|found| found.filter(|found| !found.is_monster));
+        // In some chats anyone can take a character's name for their own.
+        let is_whole_name =
+            matches!(&character, Ok(Some(found)) if found.sheet.name.eq_ignore_ascii_case(name));
+        let found = match words.take_player(|word| context.player_named(word).filter(|_| !is_whole_name)) {
             Some(player) => Some(player),
             None => {
-                let character = state.find_character(words.take_name().unwrap_or_default())?;
-                character.filter(|found| !found.is_monster).map(|found| found.owner)
+                words = after_name;
+                character?.map(|found| found.owner)
             }
         };
         players.insert(found.ok_or_else(|| {
