@@ -95,10 +95,15 @@ pub(super) fn remove(args: &Args, context: &mut Context) -> Result<Reply> {
             gone.push(owned.own.remove(index.ok_or_else(|| words.refuse_as(Code::UnknownName, missing))?));
         }
         let names: Vec<&str> = gone.iter().map(|table| &*table.name).collect();
-        let reply =
+        let mut reply =
             Reply::words([Line::default().strong("Removed").prose(&format!(" `{}`", names.join("`, `")))]);
         // The reply carries it, so that a slip loses nothing.
         let [only] = &gone[..] else { return Ok(reply) };
-        Ok(Reply { file: file(context.whole(only.clone())?, context.can().has_attachments()), ..reply })
+        let only = context.whole(only.clone())?;
+        if !context.can().has_files() {
+            let rows = Vec::from_iter(only.source.lines().skip(1).map(str::trim)).join("; ");
+            reply.lines.push(Line::default().plain("It had ").code(rows));
+        }
+        Ok(Reply { file: file(only, context.can().has_attachments()), ..reply })
     })
 }
