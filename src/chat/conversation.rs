@@ -48,14 +48,18 @@ impl Bot {
         });
     }
 
+    pub async fn claim(self: &Arc<Self>, identity: Identity) -> Option<u64> {
+        let bot = self.clone();
+        self.workers.quickly(move || bot.claim_blocking(&identity)).await.ok()?
+    }
+
     /// `None` if another name has its id. A store that is down gives nothing away, so then it passes.
-    pub async fn claim(&self, identity: Identity) -> Option<u64> {
-        let (services, id) = (self.services.clone(), identity.id);
-        if let Ok(Ok(false)) = self.workers.quickly(move || services.store.claim(&identity)).await {
-            tracing::warn!(id, "ignored a name whose id is another's");
+    pub fn claim_blocking(&self, identity: &Identity) -> Option<u64> {
+        if let Ok(false) = self.services.store.claim(identity) {
+            tracing::warn!(id = identity.id, "ignored a name whose id is another's");
             return None;
         }
-        Some(id)
+        Some(identity.id)
     }
 
     /// Once their requests in hand are done. Their private channel has the same number as they have.

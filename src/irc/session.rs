@@ -9,6 +9,7 @@ use tokio::sync::{mpsc, oneshot};
 use super::roster::{PersonId, Roster};
 use crate::chat::Bot;
 use crate::ids::UserId;
+use crate::store::Identity;
 
 /// Each costs a line and a wait.
 const MAX_SUSPECTS: usize = 12;
@@ -47,10 +48,9 @@ impl IrcSession {
     }
 
     /// Their account, or else their guest. `None` if they have gone.
-    pub async fn identify(&self, person: PersonId) -> Option<UserId> {
+    pub async fn identify(&self, person: PersonId) -> Option<Identity> {
         self.check(person).await;
-        let identity = self.roster.lock().person_mut(person)?.play();
-        self.bot.claim(identity).await.map(UserId)
+        Some(self.roster.lock().person_mut(person)?.play())
     }
 
     /// Someone who is this user now.

@@ -38,7 +38,7 @@ struct Speaker {
     caller: Caller,
 }
 
-/// Gives a `PRIVMSG` to the bot, unless it is a bot's, an old one played back, or not for the whole of a channel.
+/// Gives a `PRIVMSG` to the bot, unless it is a Teosel's, an old one played back, or not for the whole of a channel.
 pub(super) fn hear(session: &Arc<IrcSession>, received: &Received, target: &str, text: &str) -> Option<()> {
     let (nick, mask) = received.sender().filter(|_| received.tag("batch").is_none())?;
     let text = typed(text)?;
@@ -76,7 +76,8 @@ pub(super) fn hear(session: &Arc<IrcSession>, received: &Received, target: &str,
         },
     };
     session.bot.hear(heard, async move {
-        let user = speaker.session.identify(speaker.person).await?;
+        let identity = speaker.session.identify(speaker.person).await?;
+        let user = UserId(speaker.session.bot.claim(identity).await?);
         let channel = match channel {
             Some(channel) => speaker.session.bot.claim(channel).await?,
             None => user.0,
@@ -144,7 +145,8 @@ impl Host for Speaker {
 
     fn player_named(&self, word: &str) -> Option<UserId> {
         let person = self.session.roster.lock().find(word.strip_prefix('@').unwrap_or(word))?;
-        Handle::current().block_on(self.session.identify(person))
+        let identity = Handle::current().block_on(self.session.identify(person))?;
+        self.session.bot.claim_blocking(&identity).map(UserId)
     }
 
     fn mention(&self, player: UserId) -> String {

@@ -11,11 +11,11 @@ use tokio::runtime::Handle;
 
 use super::files::{FileRef, upload};
 use super::html::{MAX_CONTENT_BYTES, notice};
-use super::members::Members;
-use super::retry::describe;
+use super::members::{Members, identity};
+use super::retry::{CallKind, describe};
 use super::rooms::Rooms;
 use crate::chat::render::FileKind;
-use crate::chat::{Delivered, Formatter, Rendered, Responder, Sent};
+use crate::chat::{Bot, Delivered, Formatter, Rendered, Responder, Sent};
 use crate::error::{Code, Error, Result};
 use crate::format::clipped;
 use crate::framework::{Caller, Capabilities, Files, Host, Upload};
@@ -36,6 +36,7 @@ const CAPABILITIES: Capabilities = Capabilities {
 const MAX_ROOM_NAME_LENGTH: usize = 60;
 
 pub(super) struct Asker {
+    pub bot: Arc<Bot>,
     pub rooms: Arc<Rooms>,
     pub room: Room,
     pub members: Arc<Members>,
@@ -62,7 +63,7 @@ impl Asker {
         };
         self.rooms
             .retrier
-            .call(send)
+            .call(CallKind::Message, send)
             .await
             .map(|sent| sent.response.event_id)
             .map_err(|error| describe(&error))
@@ -86,14 +87,19 @@ impl Asker {
         let id = self.send(room, self.placed(content(message), room, true)).await?;
         let mut delivered = Delivered::Whole;
         for file in &message.files {
-            let content = self.rooms.retrier.call(|| upload(file, room)).await.unwrap_or_else(|error| {
-                tracing::warn!(error = describe(&error), "could not upload a file");
-                delivered = Delivered::WithoutFiles;
-                let chart = message.chart.iter().filter(|_| matches!(file.kind, FileKind::Chart { .. }));
-                let missing = Line::default().plain(format!("The homeserver did not take {}.", file.name));
-                let bars = chart.flat_map(|chart| chart.sparklines()).map(Line::context);
-                self.notice(&Vec::from_iter(bars.chain([missing])))
-            });
+            let content =
+                self.rooms.retrier.call(CallKind::Upload, || upload(file, room)).await.unwrap_or_else(
+                    |error| {
+                        tracing::warn!(error = describe(&error), "could not upload a file");
+                        delivered = Delivered::WithoutFiles;
+                        let chart =
+                            message.chart.iter().filter(|_| matches!(file.kind, FileKind::Chart { .. }));
+                        let missing =
+                            Line::default().plain(format!("The homeserver did not take {}.", file.name));
+                        let bars = chart.flat_map(|chart| chart.sparklines()).map(Line::context);
+                        self.notice(&Vec::from_iter(bars.chain([missing])))
+                    },
+                );
             // The answer has been seen, so it must stay in the history.
             if let Err(error) = self.send(room, self.placed(content, room, false)).await {
                 tracing::warn!(error, "could not post a file");
@@ -156,7 +162,7 @@ impl Host for Asker {
     }
 
     fn player_named(&self, word: &str) -> Option<UserId> {
-        self.members.named(word)
+        self.bot.claim_blocking(&identity(&self.members.named(word)?.address)).map(UserId)
     }
 
     fn mention(&self, player: UserId) -> String {
@@ -187,10 +193,7 @@ impl Responder for Asker {
             false => {
                 let is_encrypted =
                     self.room.latest_encryption_state().await.ok().is_none_or(|it| it.is_encrypted());
-                self.rooms
-                    .private_room(&player.address, is_encrypted)
-                    .await
-                    .map_err(|error| describe(&error))?
+                self.rooms.private_room(&player.address, is_encrypted).await?
             }
         };
         self.post(&room, message).await.map(|(_, delivered)| delivered)

@@ -38,13 +38,14 @@ pub(super) fn notice(lines: &[Line], members: &Members, room: &str) -> Value {
 
 /// As plain text and as HTML. A player is only named, since a link to them would be a mention.
 fn styled(piece: &Piece, members: &Members, room: &str) -> (String, String) {
-    let text = defused(match piece.style {
-        Style::Player => members
-            .get(UserId(piece.text.parse().unwrap_or_default()))
-            .map_or("someone who has left", |it| &it.name),
-        Style::Channel => room,
-        _ => &piece.text,
-    });
+    let text = match piece.style {
+        Style::Player => {
+            let player = members.get(UserId(piece.text.parse().unwrap_or_default()));
+            player.map_or("someone who has left".to_owned(), |player| defused(&player.shown_name()))
+        }
+        Style::Channel => defused(room),
+        _ => defused(&piece.text),
+    };
     let (mark, tag) = match piece.style {
         Style::Plain | Style::Player | Style::Channel => {
             return (text.clone(), partial_escape(text).into_owned());
@@ -81,6 +82,7 @@ mod tests {
         let members = Members::from_iter([RoomPlayer {
             address: address.try_into().unwrap(),
             name: "<b>Eve".to_owned(),
+            has_namesake: false,
         }]);
         let lines = [
             Line::default().strong("1 < 2").plain(" <img>\n@room @rob ").player(UserId(identity(address).id)),

@@ -9,8 +9,8 @@ use quick_cache::unsync::Cache;
 
 use super::asker::Asker;
 use super::files::{FileRef, RemoteFile};
-use super::members::identity;
-use super::retry::describe;
+use super::members::{RoomPlayer, identity};
+use super::retry::{CallKind, describe};
 use super::rooms::Rooms;
 use super::typed::typed;
 use crate::chat::{Bot, Heard, after_name};
@@ -71,7 +71,7 @@ impl Listener {
         let own_member = room.get_member_no_sync(own).await?;
         let own_name = own_member.as_ref().map_or(own.localpart(), |member| member.name());
         let addressed = after_name(&text, &[own.as_str(), own_name, own.localpart()]);
-        let is_private = self.rooms.is_private(room, user).await?;
+        let is_private = self.rooms.is_private(room, &sender).await;
         // A thread shares its room's game, so it is no channel of its own.
         let server = (!is_private).then_some(ServerId(channel.0));
         let heard = Heard {
@@ -85,13 +85,13 @@ impl Listener {
         self.bot.hear(heard, async move {
             bot.claim(identity(&sender)).await?;
             bot.claim(identity(room.room_id())).await?;
-            let members = rooms.retrier.call(|| rooms.members(&room)).await;
+            let members = rooms.retrier.call(CallKind::Read, || rooms.members(&room)).await;
             let members = members
                 .inspect_err(|error| tracing::warn!(error = describe(error), "could not list a room"))
                 .ok()?;
             let caller = Caller {
                 user,
-                name: members.get(user).map_or(sender.to_string(), |player| player.name.clone()),
+                name: members.get(user).map_or(sender.to_string(), RoomPlayer::shown_name),
                 channel,
                 parent: None,
                 server,
@@ -99,6 +99,7 @@ impl Listener {
                 is_private,
             };
             Some(Asker {
+                bot,
                 rooms,
                 room,
                 members,

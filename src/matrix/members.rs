@@ -16,8 +16,15 @@ pub(super) struct Members(HashMap<UserId, RoomPlayer>);
 
 pub(super) struct RoomPlayer {
     pub address: OwnedUserId,
-    /// It has the address too, if another member has the same name.
     pub name: String,
+    /// Whether another member has the same name.
+    pub has_namesake: bool,
+}
+
+impl RoomPlayer {
+    pub fn shown_name(&self) -> String {
+        if self.has_namesake { format!("{} ({})", self.name, self.address) } else { self.name.clone() }
+    }
 }
 
 /// Of a user, a room or an event, whose own first signs keep them apart.
@@ -28,12 +35,10 @@ pub(super) fn identity(address: impl AsRef<str>) -> Identity {
 impl Members {
     pub async fn of(room: &Room) -> Result<Members, Error> {
         let members = room.members(RoomMemberships::ACTIVE).await?;
-        Ok(Members::from_iter(members.iter().map(|member| {
-            let (address, name) = (member.user_id().to_owned(), clipped(member.name(), MAX_NAME_LENGTH));
-            RoomPlayer {
-                name: if member.name_ambiguous() { format!("{name} ({address})") } else { name },
-                address,
-            }
+        Ok(Members::from_iter(members.iter().map(|member| RoomPlayer {
+            address: member.user_id().to_owned(),
+            name: clipped(member.name(), MAX_NAME_LENGTH),
+            has_namesake: member.name_ambiguous(),
         })))
     }
 
@@ -56,12 +61,12 @@ impl Members {
     }
 
     /// By their address, or by a name that only one member has. Anyone can choose any name, so a shared one is nobody's.
-    pub fn named(&self, word: &str) -> Option<UserId> {
+    pub fn named(&self, word: &str) -> Option<&RoomPlayer> {
         let name = word.trim_start_matches('@').to_lowercase();
         let has_name =
-            |player: &RoomPlayer| player.address.localpart() == name || player.name.to_lowercase() == name;
-        self.with_address(word).or_else(|| {
-            let mut found = self.0.iter().filter(|(_, player)| has_name(player)).map(|(&user, _)| user);
+            |player: &&RoomPlayer| player.address.localpart() == name || player.name.to_lowercase() == name;
+        self.with_address(word).and_then(|user| self.get(user)).or_else(|| {
+            let mut found = self.0.values().filter(has_name);
             found.next().filter(|_| found.next().is_none())
         })
     }
@@ -70,5 +75,23 @@ impl Members {
 impl FromIterator<RoomPlayer> for Members {
     fn from_iter<T: IntoIterator<Item = RoomPlayer>>(players: T) -> Members {
         Members(players.into_iter().map(|player| (UserId(identity(&player.address).id), player)).collect())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_that_two_members_could_mean_is_nobodys() {
+        let players = [("@robert:a.org", "Bob"), ("@bob:b.org", "Bob"), ("@a1:a.org", "Ann")];
+        let members = Members::from_iter(players.map(|(address, name)| RoomPlayer {
+            address: address.try_into().unwrap(),
+            name: name.to_owned(),
+            has_namesake: name == "Bob",
+        }));
+        let found = ["bob", "@bob:b.org", "@bob:a.org", "robert", "@ANN"]
+            .map(|word| members.named(word).map(|player| player.address.as_str()));
+        assert_eq!(found, [None, Some("@bob:b.org"), None, Some("@robert:a.org"), Some("@a1:a.org")]);
     }
 }

@@ -3,6 +3,7 @@
 mod asker;
 pub(crate) mod config;
 mod device;
+mod direct;
 mod files;
 mod html;
 mod listener;
@@ -66,7 +67,7 @@ impl Matrix {
 
     /// Until the server no longer knows the device.
     async fn follow(&self, client: Client, bot: &Arc<Bot>) {
-        let rooms = Rooms::new(client.clone(), Retrier::new(bot.metrics.retries.clone()));
+        let rooms = Rooms::new(client.clone(), Retrier::new(bot.metrics.retries.clone())).await;
         let mut syncer = Syncer::new(bot.clone(), rooms);
         let mut backoff = Backoff::new();
         let mut has_signed = false;

@@ -14,23 +14,34 @@ const PATIENCE: Duration = Duration::from_secs(180);
 const FIRST_WAIT: Duration = Duration::from_millis(500);
 const LONGEST_WAIT: Duration = Duration::from_secs(8);
 
+/// A server limits each of these apart.
+#[derive(Clone, Copy)]
+pub(super) enum CallKind {
+    Message,
+    Upload,
+    Membership,
+    NewRoom,
+    Read,
+}
+
 pub(super) struct Retrier {
-    /// Held by a call that has met the rate limit, which is for the whole account. The others queue behind it.
-    gate: Mutex<()>,
+    /// One for each kind. A call that has met the rate limit holds it, and the others queue behind.
+    gates: [Mutex<()>; CallKind::Read as usize + 1],
     retries: Counter,
 }
 
 impl Retrier {
     pub fn new(retries: Counter) -> Retrier {
-        Retrier { gate: Mutex::new(()), retries }
+        Retrier { gates: Default::default(), retries }
     }
 
     /// `call` must be harmless to repeat, as a message with a transaction id is.
     pub async fn call<T, F: IntoFuture<Output = Result<T, Error>>>(
         &self,
+        kind: CallKind,
         call: impl Fn() -> F,
     ) -> Result<T, Error> {
-        drop(self.gate.lock().await);
+        drop(self.gates[kind as usize].lock().await);
         let mut gate = None;
         let mut waited = Duration::ZERO;
         loop {
@@ -46,7 +57,7 @@ impl Retrier {
             }
             let again_at = Instant::now() + wait;
             if asked.is_some() && gate.is_none() {
-                gate = Some(self.gate.lock().await);
+                gate = Some(self.gates[kind as usize].lock().await);
             }
             sleep_until(again_at).await;
             self.retries.inc();

@@ -1,7 +1,7 @@
 //! The bot's rooms: joining and leaving them, who is in each, and which are direct.
 
-use std::collections::HashSet;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use matrix_sdk::ruma::api::client::membership::leave_room;
 use matrix_sdk::ruma::api::client::room::create_room::v3::{Request as CreateRoom, RoomPreset};
@@ -9,39 +9,44 @@ use matrix_sdk::ruma::events::InitialStateEvent;
 use matrix_sdk::ruma::events::room::encryption::RoomEncryptionEventContent;
 use matrix_sdk::ruma::{OwnedRoomId, RoomId, UserId as Address};
 use matrix_sdk::{Client, Error, Room, RoomState};
-use parking_lot::Mutex;
 use quick_cache::sync::Cache;
-use tokio::sync::OnceCell;
+use tokio::sync::{Mutex, OnceCell};
 use tokio::time::sleep;
 
+use super::direct::DirectRooms;
 use super::members::{Members, identity};
-use super::retry::{Retrier, describe};
+use super::retry::{CallKind, Retrier, describe};
 use crate::chat::Backoff;
 use crate::ids::UserId;
 
 const MAX_CACHED_ROOMS: usize = 1_000;
 /// An invitation can arrive before its server is ready for the answer.
 const JOIN_TRIES: usize = 4;
+const OPENING_LOCKS: usize = 31;
+/// Synapse allows an account about one new room a minute, which no one user should use up.
+const BETWEEN_OPENINGS: Duration = Duration::from_secs(120);
 
 pub(super) struct Rooms {
     pub client: Client,
     pub retrier: Retrier,
     /// A list that is still being read when it is outdated goes to a cell that is no longer here.
     members: Cache<OwnedRoomId, Arc<OnceCell<Arc<Members>>>>,
-    /// The SDK learns that a room is direct only from a later sync.
-    newly_direct: Mutex<HashSet<OwnedRoomId>>,
-    /// Or two secrets at once would each open a room.
-    opening: tokio::sync::Mutex<()>,
+    direct: DirectRooms,
+    /// Or two secrets at once would each open a room. Users share these.
+    opening: [Mutex<()>; OPENING_LOCKS],
+    /// When a room was last opened for a user, with encryption or without.
+    opened: Cache<(UserId, bool), Instant>,
 }
 
 impl Rooms {
-    pub fn new(client: Client, retrier: Retrier) -> Rooms {
+    pub async fn new(client: Client, retrier: Retrier) -> Rooms {
         Rooms {
+            direct: DirectRooms::load(client.clone()).await,
             client,
             retrier,
             members: Cache::new(MAX_CACHED_ROOMS),
-            newly_direct: Mutex::default(),
-            opening: tokio::sync::Mutex::new(()),
+            opening: Default::default(),
+            opened: Cache::new(MAX_CACHED_ROOMS),
         }
     }
 
@@ -54,24 +59,32 @@ impl Rooms {
         self.members.remove(room);
     }
 
+    pub async fn forget(&self, room: &RoomId) {
+        self.forget_members(room);
+        self.direct.note(room, None).await;
+    }
+
     /// A room of two that was not made as a direct one may get more members, who could read back.
-    pub async fn is_private(&self, room: &Room, user: UserId) -> Result<bool, Error> {
-        let is_direct = room.direct_targets_length() > 0 || self.newly_direct.lock().contains(room.room_id());
-        Ok(is_direct && self.members(room).await?.is_alone_with(user))
+    pub async fn is_private(&self, room: &Room, user: &Address) -> bool {
+        self.direct.is_with(room, user).await
+            && room.active_members_count() <= 2
+            && self.members(room).await.is_ok_and(|members| members.is_alone_with(UserId(identity(user).id)))
     }
 
     /// Opens one if there is none. What comes of an encrypted room goes only to another.
-    pub async fn private_room(&self, address: &Address, is_encrypted: bool) -> Result<Room, Error> {
-        let _opening = self.opening.lock().await;
-        let recent =
-            Vec::from_iter(self.newly_direct.lock().iter().filter_map(|id| self.client.get_room(id)));
-        for room in Vec::from_iter(self.client.get_dm_rooms(address).chain(recent)) {
+    pub async fn private_room(&self, address: &Address, is_encrypted: bool) -> Result<Room, String> {
+        let user = UserId(identity(address).id);
+        let _opening = self.opening[user.0 as usize % OPENING_LOCKS].lock().await;
+        for room in self.direct.candidates(address).await {
             if room.state() == RoomState::Joined
-                && self.is_private(&room, UserId(identity(address).id)).await?
-                && (!is_encrypted || room.latest_encryption_state().await?.is_encrypted())
+                && self.is_private(&room, address).await
+                && (!is_encrypted || room.latest_encryption_state().await.is_ok_and(|it| it.is_encrypted()))
             {
                 return Ok(room);
             }
+        }
+        if self.opened.get(&(user, is_encrypted)).is_some_and(|at| at.elapsed() < BETWEEN_OPENINGS) {
+            return Err("they have just turned a room down".to_owned());
         }
         let encryption =
             InitialStateEvent::with_empty_state_key(RoomEncryptionEventContent::with_recommended_defaults());
@@ -80,27 +93,25 @@ impl Rooms {
         request.is_direct = true;
         request.preset = Some(RoomPreset::TrustedPrivateChat);
         request.initial_state.extend(is_encrypted.then(|| encryption.to_raw_any()));
-        let room = self.retrier.call(|| self.client.create_room(request.clone())).await?;
-        self.newly_direct.lock().insert(room.room_id().to_owned());
+        let room = self.retrier.call(CallKind::NewRoom, || self.client.create_room(request.clone())).await;
+        let room = room.map_err(|error| describe(&error))?;
+        self.opened.insert((user, is_encrypted), Instant::now());
+        self.direct.note(room.room_id(), Some(address)).await;
         Ok(room)
     }
 
-    /// After a sync.
-    pub fn forget_known_direct(&self) {
-        let is_unknown = |room: Room| room.state() != RoomState::Left && room.direct_targets_length() == 0;
-        self.newly_direct.lock().retain(|id| self.client.get_room(id).is_some_and(is_unknown));
-    }
-
     pub async fn accept_invitation(self: Arc<Self>, room: Room) {
-        if room.is_direct().await.unwrap_or(false) {
-            self.newly_direct.lock().insert(room.room_id().to_owned());
+        if room.is_direct().await.unwrap_or(false)
+            && let Ok(invitation) = room.invite_details().await
+        {
+            self.direct.note(room.room_id(), Some(invitation.invitee.event().sender())).await;
         }
         let mut backoff = Backoff::new();
         for _ in 0..JOIN_TRIES {
             if room.state() != RoomState::Invited {
                 return;
             }
-            match self.retrier.call(|| room.join()).await {
+            match self.retrier.call(CallKind::Membership, || room.join()).await {
                 Ok(()) => return tracing::info!(room = %room.room_id(), "joined"),
                 Err(error) => sleep(backoff.after("could not join a room", &describe(&error))).await,
             }
@@ -119,7 +130,7 @@ impl Rooms {
     async fn leave(&self, room: &Room) {
         let leave =
             async || Ok(self.client.send(leave_room::v3::Request::new(room.room_id().to_owned())).await?);
-        if let Err(error) = self.retrier.call(leave).await {
+        if let Err(error) = self.retrier.call(CallKind::Membership, leave).await {
             tracing::warn!(error = describe(&error), "could not leave a room");
         }
     }

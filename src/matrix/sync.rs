@@ -65,12 +65,11 @@ impl Syncer {
             .filter(filter.into())
             .timeout(if may_wait { LONG_POLL } else { Duration::ZERO });
         let response = client.sync_once(settings).await?;
-        self.rooms.forget_known_direct();
         if !response.to_device.is_empty() {
             self.decrypt_again().await;
         }
         for room in response.rooms.left.keys() {
-            self.rooms.forget_members(room);
+            self.rooms.forget(room).await;
             self.bot.note_membership(ServerId(identity(room).id), false).await;
         }
         for room in response.rooms.invited.keys().filter_map(|id| client.get_room(id)) {

@@ -212,6 +212,21 @@ def test_power_levels_manage_and_only_a_direct_room_is_private(table: Table) -> 
     wait_for("the bot to leave an empty room", has_left)
 
 
+def test_a_secret_goes_to_no_room_that_another_has_made(table: Table) -> None:
+    table.launch()
+    room, meg, ann = table.room(is_encrypted=False), table.meg, table.ann
+    trap = meg.create_room(ann.address, meg.bot, is_direct=True)
+    meg.await_bot(trap)
+    run(meg.client.room_leave(trap))
+    for _ in range(2):
+        ann.send(room, "!secret 5251 + 1")
+    ann.settle(room)
+    ann.sync()
+    first, second = (it.room for it in ann.from_bot() if "5252" in it.body)
+    assert first == second
+    assert first not in (room, trap)
+
+
 def test_it_waits_for_the_server_and_its_rate_limit(table: Table) -> None:
     bot = table.launch()
     room, meg, ann = table.room(is_encrypted=False), table.meg, table.ann
