@@ -1,5 +1,6 @@
 //! A registered connection: reading it, pacing what is sent, and keeping its nick and channels.
 
+use std::collections::HashMap;
 use std::io;
 use std::sync::Arc;
 use std::time::Duration;
@@ -12,6 +13,7 @@ use tokio_util::sync::CancellationToken;
 use super::config::IrcConfig;
 use super::inquiries::Inquiries;
 use super::numerics::{ISUPPORT, is_refusal};
+use super::pace::{BURST, Pace};
 use super::registration::closed;
 use super::roster::Roster;
 use super::session::{Errand, IrcSession, Recipient};
@@ -19,9 +21,11 @@ use super::speaker::hear;
 use super::wire::{Received, Wire, raw};
 use crate::chat::Bot;
 
-/// Servers allow about ten lines at once.
-const BURST: u32 = 5;
-const TICK: Duration = Duration::from_secs(1);
+const TICK: Duration = Duration::from_millis(250);
+const QUITTING_TIME: Duration = Duration::from_secs(1);
+const REJOIN_AFTER: Duration = Duration::from_secs(5);
+/// Then it stays out until it is invited.
+const MAX_KICKS: usize = 3;
 /// Between pings, and between tries at the bot's own nick and at the channels that it is not in.
 const UPKEEP: Duration = Duration::from_secs(30);
 const MAX_SILENCE: Duration = Duration::from_secs(100);
@@ -32,8 +36,9 @@ pub(super) struct IrcConnection<'a> {
     session: Arc<IrcSession>,
     errands: mpsc::UnboundedReceiver<Errand>,
     inquiries: Inquiries,
-    /// When the server will have worked off all that was sent, at the pace that it allows.
-    drained_at: Instant,
+    pace: Pace,
+    /// By folded channel.
+    kicks: HashMap<String, usize>,
     heard_at: Instant,
     next_upkeep: Instant,
 }
@@ -48,7 +53,8 @@ impl<'a> IrcConnection<'a> {
             session: Arc::new(IrcSession { bot, roster: roster.into(), outbox }),
             errands,
             inquiries: Inquiries::default(),
-            drained_at: now,
+            pace: Pace::new(config.lines_per_second),
+            kicks: HashMap::new(),
             heard_at: now,
             next_upkeep: now + UPKEEP,
         }
@@ -60,10 +66,9 @@ impl<'a> IrcConnection<'a> {
         let mut ticks = interval(TICK);
         ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
         loop {
-            let allowance = self.line_time() * (BURST - 1);
-            let may_send_at = self.drained_at.checked_sub(allowance).unwrap_or(self.heard_at);
+            let next_line_at = self.pace.next_line_at();
             let next_errand = async {
-                sleep_until(may_send_at).await;
+                sleep_until(next_line_at?).await;
                 self.errands.recv().await
             };
             tokio::select! {
@@ -81,20 +86,21 @@ impl<'a> IrcConnection<'a> {
         }
     }
 
-    fn line_time(&self) -> Duration {
-        Duration::from_secs(1) / self.config.lines_per_second
-    }
-
     /// At once, though it counts against the pace.
     async fn send(&mut self, command: Command) -> io::Result<()> {
-        self.drained_at = self.drained_at.max(Instant::now()) + self.line_time();
-        self.wire.send(command).await
+        let is_far_ahead = self.pace.count(String::from(&command).len());
+        self.wire.send(command).await?;
+        if is_far_ahead {
+            self.pace.count(0);
+            self.wire.send(ping()).await?;
+        }
+        Ok(())
     }
 
     /// A socket that is closed with lines unread can lose the last that were written.
     async fn quit(&mut self) -> io::Result<()> {
         self.send(Command::QUIT(None)).await?;
-        _ = tokio::time::timeout(TICK, async { while self.wire.receive().await.is_ok() {} }).await;
+        _ = tokio::time::timeout(QUITTING_TIME, async { while self.wire.receive().await.is_ok() {} }).await;
         Ok(())
     }
 
@@ -133,6 +139,7 @@ impl<'a> IrcConnection<'a> {
         });
         match &received.message.command {
             Command::PING(token, _) => self.send(Command::PONG(token.clone(), None)).await?,
+            Command::PONG(..) => self.pace.note_caught_up(),
             Command::ERROR(reason) => return Err(closed(reason, self.config)),
             Command::PRIVMSG(target, text) => _ = hear(&session, &received, target, text),
             _ => self.react(&received, &session.roster.lock()),
@@ -141,7 +148,7 @@ impl<'a> IrcConnection<'a> {
     }
 
     /// To what concerns the bot itself.
-    fn react(&self, received: &Received, roster: &Roster) {
+    fn react(&mut self, received: &Received, roster: &Roster) {
         let sender = received.message.source_nickname().unwrap_or_default();
         let are_same = |one: &str, other: &str| roster.features.fold(one) == roster.features.fold(other);
         match (&received.message.command, received.numeric()) {
@@ -153,7 +160,9 @@ impl<'a> IrcConnection<'a> {
                 }
             }
             (Command::KICK(channel, kicked, _), _) if roster.is_own(kicked) => {
-                tracing::warn!(channel, "kicked")
+                tracing::warn!(channel, "kicked");
+                *self.kicks.entry(roster.features.fold(channel)).or_default() += 1;
+                self.next_upkeep = self.next_upkeep.min(Instant::now() + REJOIN_AFTER);
             }
             (Command::INVITE(_, channel), _) if roster.channel(channel).is_none() => {
                 let own = self.config.channels.iter().find(|(own, _)| are_same(own, channel));
@@ -179,13 +188,13 @@ impl<'a> IrcConnection<'a> {
     }
 
     async fn tick(&mut self) -> io::Result<()> {
-        self.inquiries.expire(&mut self.session.roster.lock());
+        self.inquiries.tick(&mut self.session.roster.lock());
         if self.heard_at.elapsed() > MAX_SILENCE {
             return Err(io::Error::other("the server has stopped answering"));
         }
         if Instant::now() >= self.next_upkeep {
             self.next_upkeep = Instant::now() + UPKEEP;
-            self.send(Command::PING("alive".to_owned(), None)).await?;
+            self.send(ping()).await?;
             if !self.session.roster.lock().is_own(&self.config.nick) {
                 self.session.send(Command::NICK(self.config.nick.clone()));
             }
@@ -199,7 +208,13 @@ impl<'a> IrcConnection<'a> {
 
     fn join_missing(&self) {
         let roster = self.session.roster.lock();
-        let missing = self.config.channels.iter().filter(|(name, _)| roster.channel(name).is_none());
+        let is_welcome =
+            |name| self.kicks.get(&roster.features.fold(name)).is_none_or(|&kicks| kicks < MAX_KICKS);
+        let missing = self
+            .config
+            .channels
+            .iter()
+            .filter(|(name, _)| roster.channel(name).is_none() && is_welcome(name));
         missing.for_each(|channel| self.session.send(join(channel)));
     }
 }
@@ -209,6 +224,10 @@ impl Drop for IrcConnection<'_> {
     fn drop(&mut self) {
         self.session.update(Roster::remove_all);
     }
+}
+
+fn ping() -> Command {
+    Command::PING("teosel".to_owned(), None)
 }
 
 fn join((channel, key): &(String, Option<String>)) -> Command {

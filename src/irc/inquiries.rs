@@ -6,19 +6,21 @@ use std::time::{Duration, Instant};
 use irc_proto::Command;
 use tokio::sync::oneshot;
 
-use super::numerics::{END_OF_WHOIS, WHOIS_ACCOUNT, WHOIS_USER, is_refusal};
+use super::numerics::{END_OF_WHOIS, TRY_AGAIN, UNKNOWN_COMMAND, WHOIS_ACCOUNT, WHOIS_USER, is_refusal};
 use super::roster::{PersonId, Roster};
 use super::session::Errand;
 use super::wire::Received;
 
 /// After this, a person counts as logged out, and a whisper as lost.
-const PATIENCE: Duration = Duration::from_secs(15);
+const PATIENCE: Duration = Duration::from_secs(30);
+/// The recipient may be on another server, whose refusal comes after the `PONG` of the bot's own.
+const CROSSING_TIME: Duration = Duration::from_millis(400);
 
 #[derive(Default)]
 pub(super) struct Inquiries {
     /// By the folded nick that was asked about.
     whois: HashMap<String, Whois>,
-    /// By the token of the `PING` that follows each. A refusal would come before its `PONG`.
+    /// By the token of the `PING` that follows each. A refusal would come about as soon as its `PONG`.
     whispers: HashMap<String, Whisper>,
     whispered: u64,
 }
@@ -32,6 +34,7 @@ struct Whois {
 
 struct Whisper {
     since: Instant,
+    answered: Option<Instant>,
     nick: String,
     done: oneshot::Sender<()>,
 }
@@ -50,16 +53,19 @@ impl Inquiries {
     pub fn whisper(&mut self, folded_nick: String, done: oneshot::Sender<()>) -> Command {
         self.whispered += 1;
         let token = format!("whisper{}", self.whispered);
-        self.whispers.insert(token.clone(), Whisper { since: Instant::now(), nick: folded_nick, done });
+        self.whispers.insert(
+            token.clone(),
+            Whisper { since: Instant::now(), answered: None, nick: folded_nick, done },
+        );
         Command::PING(token, None)
     }
 
     /// Gives the questions to ask again, about people who have changed their nick meanwhile.
     pub fn apply(&mut self, received: &Received, roster: &mut Roster) -> Vec<Errand> {
         if let Command::PONG(first, second) = &received.message.command
-            && let Some(whisper) = self.whispers.remove(second.as_ref().unwrap_or(first))
+            && let Some(whisper) = self.whispers.get_mut(second.as_ref().unwrap_or(first))
         {
-            _ = whisper.done.send(());
+            whisper.answered = Some(Instant::now());
         }
         let Some((number, words)) = received.numeric() else { return Vec::new() };
         let nick = roster.features.fold(words.first().unwrap_or(&""));
@@ -69,6 +75,7 @@ impl Inquiries {
             (END_OF_WHOIS, ..) => {
                 return self.whois.remove(&nick).map_or(Vec::new(), |whois| whois.settle(&nick, roster));
             }
+            (TRY_AGAIN | UNKNOWN_COMMAND, ["WHOIS", ..], _) => self.give_up_whois(Duration::ZERO, roster),
             // ngIRCd has the nick only at the end of its sentence.
             _ if is_refusal(number) => {
                 let last =
@@ -80,9 +87,19 @@ impl Inquiries {
         Vec::new()
     }
 
-    pub fn expire(&mut self, roster: &mut Roster) {
+    /// Settles what only time can.
+    pub fn tick(&mut self, roster: &mut Roster) {
+        let has_arrived =
+            |whisper: &Whisper| whisper.answered.is_some_and(|at| at.elapsed() >= CROSSING_TIME);
+        self.whispers
+            .extract_if(|_, whisper| has_arrived(whisper))
+            .for_each(|(_, whisper)| _ = whisper.done.send(()));
         self.whispers.retain(|_, whisper| whisper.since.elapsed() < PATIENCE);
-        for (_, whois) in self.whois.extract_if(|_, whois| whois.since.elapsed() >= PATIENCE) {
+        self.give_up_whois(PATIENCE, roster);
+    }
+
+    fn give_up_whois(&mut self, age: Duration, roster: &mut Roster) {
+        for (_, whois) in self.whois.extract_if(|_, whois| whois.since.elapsed() >= age) {
             whois.waiting.iter().for_each(|(person, _)| roster.set_account(*person, None));
         }
     }

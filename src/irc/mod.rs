@@ -5,6 +5,7 @@ mod connection;
 mod features;
 mod inquiries;
 mod numerics;
+mod pace;
 mod registration;
 mod roster;
 mod session;

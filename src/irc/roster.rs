@@ -1,6 +1,6 @@
 //! Who is in the bot's channels. A person is one connection, under whatever nick it has at the time.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
 use irc_proto::Command;
@@ -15,8 +15,9 @@ use crate::store::{IdSpace, Identity};
 const ACCOUNT_FRESH_FOR: Duration = Duration::from_secs(5);
 /// On most networks it bars bold type too.
 const NO_COLOUR: char = 'c';
-const MAX_STRANGERS: usize = 50;
-const MAX_STRANGERS_OF_HOST: usize = 5;
+/// Each host's messages are answered one at a time, in turn with the channels'.
+const MAX_STRANGE_HOSTS: usize = 8;
+const MAX_STRANGERS_OF_HOST: usize = 30;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct PersonId(u64);
@@ -148,9 +149,11 @@ impl Roster {
 
     /// `None` if too many are waiting, since each message of theirs escapes the limit for one user.
     pub fn admit_stranger(&mut self, nick: &str, mask: &str) -> Option<PersonId> {
-        let masks = Vec::from_iter(self.people.values().filter_map(|person| person.stranger.as_deref()));
-        let of_host = masks.iter().filter(|other| host(other) == host(mask)).count();
-        (masks.len() < MAX_STRANGERS && of_host < MAX_STRANGERS_OF_HOST).then(|| self.add(nick, Some(mask)))
+        let strangers = self.people.values().filter_map(|person| person.stranger.as_deref());
+        let (own, others): (Vec<_>, Vec<_>) = strangers.map(host).partition(|&other| other == host(mask));
+        let has_room =
+            own.len() < MAX_STRANGERS_OF_HOST && HashSet::<&str>::from_iter(others).len() < MAX_STRANGE_HOSTS;
+        has_room.then(|| self.add(nick, Some(mask)))
     }
 
     pub fn remove(&mut self, id: PersonId) {

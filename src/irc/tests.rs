@@ -42,6 +42,11 @@ fn ranks_follow_modes_that_take_words_only_sometimes() {
 }
 
 #[test]
+fn the_last_of_many_features_counts() {
+    assert!(roster(":s 005 bot A B C D E F G H I J K L WHOX :are supported").features.has_whox);
+}
+
+#[test]
 fn a_guest_lasts_while_the_bot_can_see_them() {
     for (lines, lasts) in [
         (":ann!a@h NICK anna", true),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::StreamExt;
-use irc_proto::{Command, Message, Prefix};
+use irc_proto::{Command, Message, Prefix, Response};
 use tokio::io::{AsyncWriteExt, ReadHalf, WriteHalf};
 use tokio::net::TcpStream;
 use tokio_rustls::TlsConnector;
@@ -95,9 +95,16 @@ impl Received {
         }
         // It knows only some of the numbers by name.
         if let Command::Response(number, words) = message.command {
+            // It also leaves all from the 14th word on as one, and only `ISUPPORT` has so many.
+            let words = match number {
+                Response::RPL_ISUPPORT => {
+                    words.iter().flat_map(|word| word.split_whitespace()).map(str::to_owned).collect()
+                }
+                _ => words,
+            };
             message.command = Command::Raw(format!("{:03}", number as u16), words);
         }
-        Some(Received { message, is_full: untagged.len() >= MAX_LINE_BYTES })
+        Some(Received { message, is_full: untagged.len() + char::MAX_LEN_UTF8 > MAX_LINE_BYTES })
     }
 
     /// The nick and the `user@host` that it is from.

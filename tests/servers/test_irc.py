@@ -96,11 +96,14 @@ def test_an_account_keeps_its_things_and_its_secrets(
 
 def test_operators_manage(start_bot: StartBot, network: IrcNetwork) -> None:
     meg, ann = enter(network, "meg"), enter(network, "ann")
-    launch(start_bot, network)
+    bot = launch(start_bot, network)
     meg.send(f"MODE {TAVERN} +lvo 50 meg ann")
     assert "Settings saved" in says(ann, "!settings buttons off")
     meg.send(f"MODE {TAVERN} -lo+v ann ann")
     assert "channel operator" in says(ann, "!settings buttons on")
+    meg.send(f"KICK {TAVERN} teosel")
+    bot.wait_for_log("joined", times=2)
+    assert "buttons off" in says(ann, "!settings")
 
 
 def test_replies_are_short_and_harmless(
@@ -137,7 +140,6 @@ def test_it_comes_back_and_takes_its_nick_when_it_can(
     assert "2" in ann.ask(TAVERN, "teosel_: 1+1", bot="teosel_")[0]
     squatter.quit()
     ann.expect("nick", "teosel")
-    ann.send(f"KICK {TAVERN} teosel")
     bot.wait_for_health(200)
     network.server.kill()
     bot.wait_for_health(503)
