@@ -25,13 +25,13 @@ impl ServiceConfig {
             listen: variable("TEOSEL_LISTEN", "an address like 127.0.0.1:9090", |address| {
                 address.parse().ok()
             })?,
-            user_limit: variable("TEOSEL_USER_LIMIT", "a number above 0", above_0)?.unwrap_or(30),
+            user_limit: variable("TEOSEL_USER_LIMIT", "a whole number above 0", above_0)?.unwrap_or(30),
         })
     }
 }
 
 pub(crate) fn call_limit() -> Result<Option<u32>, String> {
-    variable("TEOSEL_CALL_LIMIT", "a number above 0", above_0)
+    variable("TEOSEL_CALL_LIMIT", "a whole number above 0", above_0)
 }
 
 pub(crate) fn extra_certificates() -> Result<Vec<CertificateDer<'static>>, String> {

@@ -32,8 +32,9 @@ impl Bot {
         responder: impl Future<Output = Option<R>> + Send + 'static,
     ) {
         let ticket = self.lanes.try_enter(heard.sender).filter(|_| !self.in_hand.is_closed());
-        let (Some(ticket), bot) = (ticket, self.clone()) else { return };
+        let (Some(mut ticket), bot) = (ticket, self.clone()) else { return };
         self.in_hand.spawn(async move {
+            ticket.wait_for_admission().await;
             let settings = bot.settings(heard.server).await;
             let trigger = trigger(&heard.text, heard.is_addressed, heard.server.is_none(), &settings)?;
             let responder = Arc::new(responder.await?);

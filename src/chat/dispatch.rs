@@ -182,7 +182,10 @@ impl Bot {
                 OptionFuture::from(ticket.as_mut().map(Ticket::wait)).await;
                 responder.wait_for(self.answer(request, route, responder.clone())).await
             }
-            Err(notice) => Err(notice),
+            Err(notice) => {
+                drop(ticket.take());
+                Err(notice)
+            }
         };
         let mut answer =
             answered.unwrap_or_else(|Notice(line, outcome)| Answer::notice(line, outcome, &**responder));
