@@ -37,36 +37,45 @@ fn block(share: f64) -> char {
     if share > 0.0 { BLOCKS[((share * 8.0).round() as usize).clamp(1, 8) - 1] } else { GAP }
 }
 
-/// All to one scale. A `|` stands where passing starts or ends.
+/// All to one scale. What passes stands in brackets.
 fn curves(curves: &[&Curve], target: Option<Target>) -> Vec<String> {
     let bins = Bins::new(curves, target, MAX_BLOCKS);
-    let binned: Vec<_> = curves.iter().map(|curve| bins.fill(&curve.points)).collect();
-    let tallest = binned.iter().flat_map(|binned| binned.chances.iter().copied()).fold(0.0, f64::max);
-    let passes = |bin: usize| target.map(|target| target.holds(bins.ranges[bin].0));
-    let lines = curves.iter().zip(&binned).map(|(curve, binned)| {
-        let line = if bins.stride.is_none() {
-            // The totals are unevenly apart, so each needs its label.
-            let labelled = |(bin, chance): (usize, f64)| {
-                format!("{} {}", whole(bins.ranges[bin].0), block(chance / tallest))
-            };
-            Vec::from_iter(binned.possible().map(labelled)).join(", ")
-        } else {
-            let mut blocks = String::new();
-            for (bin, chance) in binned.chances.iter().enumerate() {
-                blocks.extend((bin > 0 && passes(bin) != passes(bin - 1)).then_some('|'));
-                blocks.push(block(chance / tallest));
-            }
-            // A bin at an end may reach past what can come up.
-            let ends =
-                curves.iter().flat_map(|curve| [curve.points[0].0, curve.points[curve.points.len() - 1].0]);
-            let low = bins.ranges[0].0.max(ends.clone().min().unwrap_or(0).into());
-            let high = bins.ranges[bins.ranges.len() - 1].1.min(ends.max().unwrap_or(0).into());
-            let [below, above] = [binned.below, binned.above].map(|cut| if cut > 0.0 { "…" } else { "" });
-            format!("{below}{} {blocks} {}{above}", whole(low), whole(high))
-        };
+    let heights = Vec::from_iter(curves.iter().map(|curve| heights(curve, &bins)));
+    let tallest = heights.iter().flatten().copied().fold(0.0, f64::max);
+    let totals = || curves.iter().flat_map(|curve| &curve.points).map(|point| i128::from(point.0));
+    let (least, greatest) = (totals().min().unwrap_or(0), totals().max().unwrap_or(0));
+    let passes = |&(low, _): &(i128, i128)| target.is_some_and(|target| target.holds(low));
+    let lines = curves.iter().zip(heights).map(|(curve, heights)| {
+        let blocks =
+            Vec::from_iter(bins.ranges.iter().zip(heights.iter().map(|height| block(height / tallest))));
+        // Totals that are unevenly apart make several runs.
+        let runs =
+            blocks.chunk_by(|(one, _), (next, _)| bins.stride.is_some() || next.0 == one.1 + 1).map(|run| {
+                let parts = run.chunk_by(|one, next| passes(one.0) == passes(next.0)).map(|part| {
+                    let blocks = String::from_iter(part.iter().map(|&(_, block)| block));
+                    if passes(part[0].0) { format!("[{blocks}]") } else { blocks }
+                });
+                let (low, high) = (run[0].0.0.max(least), run[run.len() - 1].0.1.min(greatest));
+                let end = if high > low { format!(" {}", whole(high)) } else { String::new() };
+                format!("{} {}{end}", whole(low), String::from_iter(parts))
+            });
+        let is_cut = [bins.ranges[0].0 > least, bins.ranges[bins.ranges.len() - 1].1 < greatest];
+        let [below, above] = is_cut.map(|is_cut| if is_cut { "…" } else { "" });
+        let line = format!("{below}{}{above}", Vec::from_iter(runs).join(", "));
         named((curves.len() > 1).then_some(&curve.name), line)
     });
     lines.collect()
+}
+
+/// The mean chance of a total in each bin. With no labels to explain them, sums would make a flat die look uneven.
+fn heights(curve: &Curve, bins: &Bins) -> Vec<f64> {
+    let counts = bins.fill(&Vec::from_iter(curve.points.iter().map(|&(total, _)| (total, 1.0)))).chances;
+    bins.fill(&curve.points)
+        .chances
+        .iter()
+        .zip(counts)
+        .map(|(chance, count)| chance / count.max(1.0))
+        .collect()
 }
 
 fn traces(graph: &Graph) -> Vec<String> {
@@ -79,7 +88,7 @@ fn traces(graph: &Graph) -> Vec<String> {
         let blocks = String::from_iter(
             points.iter().map(|point| block((graph.scale.height(point.1) - floor) / range)),
         );
-        let [first, last] = [points[0], points[points.len() - 1]]
+        let [first, last] = [&trace.points[0], &trace.points[trace.points.len() - 1]]
             .map(|&(position, value)| format!("{} ({})", whole(position), graph.scale.figure(value)));
         format!("{}, by {}: {first} {blocks} {last}", trace.name, graph.across)
     });
@@ -88,7 +97,9 @@ fn traces(graph: &Graph) -> Vec<String> {
 
 fn rows(rows: &[ChartRow]) -> String {
     let tallest = rows.iter().map(|row| row.chance).fold(0.0, f64::max);
-    Vec::from_iter(rows.iter().map(|row| format!("{} {}", row.label, block(row.chance / tallest)))).join(", ")
+    // A row for all the others has no bar.
+    let drawn = rows.iter().filter(|row| row.chance > 0.0);
+    Vec::from_iter(drawn.map(|row| format!("{} {}", row.label, block(row.chance / tallest)))).join(", ")
 }
 
 fn tally(tally: &Tally) -> String {
@@ -111,7 +122,7 @@ mod tests {
             curve("2d6", (2..=12).map(|total: i64| (total, (6 - (total - 7).abs()) as f64 / 36.0)));
         let one_die = curve("1d12", (1..=12).map(|total| (total, 1.0 / 12.0)));
         let target = Target { low: 10, high: i64::MAX, inside: true };
-        assert_eq!(curves(&[&two_dice], Some(target)), ["2 ▁▃▄▅▇█▇▅|▄▃▁ 12"]);
+        assert_eq!(curves(&[&two_dice], Some(target)), ["2 ▁▃▄▅▇█▇▅[▄▃▁] 12"]);
         assert_eq!(
             curves(&[&two_dice, &one_die], None),
             ["2d6: 1 _▁▃▄▅▇█▇▅▄▃▁ 12", "1d12: 1 ▄▄▄▄▄▄▄▄▄▄▄▄ 12"]
@@ -121,6 +132,12 @@ mod tests {
     #[test]
     fn scattered_totals_are_each_named() {
         let scattered = curve("", [(0, 0.5), (1, 0.25), (500, 0.25)]);
-        assert_eq!(curves(&[&scattered], None), ["0 █, 1 ▄, 500 ▄"]);
+        assert_eq!(curves(&[&scattered], None), ["0 █▄ 1, 500 ▄"]);
+    }
+
+    #[test]
+    fn a_flat_die_looks_flat_however_it_is_binned() {
+        let die = curve("", (1..=47).map(|total| (total, 1.0 / 47.0)));
+        assert_eq!(curves(&[&die], None), [format!("1 {} 47", "█".repeat(24))]);
     }
 }

@@ -69,9 +69,11 @@ pub(super) fn render(reply: Reply, prefix: &str, responder: &impl Responder) -> 
     for line in lines.iter_mut().filter(|line| line.kind == LineKind::Small && line.rank != Rank::Result) {
         line.pieces.iter_mut().for_each(|piece| piece.text.retain(|ch| ch != SEAL_SIGN));
     }
+    let cut_short = |note| fitted(&lines, formatter, formatter.max_length(), note);
     let Fitted { content, overflow } = match can.has_files() {
         true => message(&lines, formatter),
-        false => fitted(&lines, formatter, formatter.max_length(), "Too long, so the rest is not shown"),
+        false if responder.caller().is_private => cut_short("Too long, so the rest is not shown"),
+        false => cut_short("Too long, so the rest is not shown. A private message has room for more"),
     };
     let mut files = Vec::new();
     if let Some(picture) = &picture {

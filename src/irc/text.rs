@@ -7,7 +7,7 @@ use super::roster::{PersonId, Roster};
 use super::wire::MAX_LINE_BYTES;
 use crate::format::flattened;
 use crate::ids::UserId;
-use crate::report::markup::{Line, LineKind, Piece, Style};
+use crate::report::markup::{Line, LineKind, Piece, Rank, Style};
 
 /// Opens every line, so that none is a command to another bot, and two of these bots do not answer each other.
 pub(super) const LEAD: &str = "» ";
@@ -15,7 +15,6 @@ pub(super) const LEAD: &str = "» ";
 pub(super) const UNSEEN: char = '\u{200b}';
 const BOLD: char = '\x02';
 const COLOUR: char = '\x03';
-const BETWEEN_LINES: &str = " | ";
 const MAX_LINES_IN_CHANNEL: usize = 4;
 const MAX_LINES_IN_PRIVATE: usize = 8;
 /// The server puts `:nick!user@host` before each line, and the bot cannot be sure of the last two.
@@ -42,7 +41,9 @@ impl Layout<'_> {
                 }
                 _ => line.pieces.iter().map(|piece| self.styled(piece)).collect(),
             };
-            add_wrapped(&mut rows, text.trim(), width);
+            // The dice belong to the result before them.
+            let separator = if line.rank == Rank::Working { " — " } else { " | " };
+            add_wrapped(&mut rows, separator, text.trim(), width);
         }
         rows.join("\n")
     }
@@ -114,7 +115,9 @@ fn is_carets(line: &Line) -> bool {
 
 /// Clients wrap lines and vary their type, so columns cannot be kept, and carets become marks around the place.
 fn block(text: &str, carets: Option<&str>) -> String {
-    let Some(carets) = carets else { return Vec::from_iter(text.split_whitespace()).join(" ") };
+    let Some(carets) = carets else {
+        return Vec::from_iter(text.split("  ").map(str::trim).filter(|cell| !cell.is_empty())).join(" · ");
+    };
     let [start, end] = [carets.len() - carets.trim_start().len(), carets.len()].map(|column| {
         text.char_indices().map(|(at, _)| at).find(|&at| text[..at].width() >= column).unwrap_or(text.len())
     });
@@ -122,11 +125,11 @@ fn block(text: &str, carets: Option<&str>) -> String {
 }
 
 /// Adds `text` to the last row if it fits there. Otherwise it gets new ones, broken at spaces so that no number is split.
-fn add_wrapped(rows: &mut Vec<String>, text: &str, width: usize) {
+fn add_wrapped(rows: &mut Vec<String>, separator: &str, text: &str, width: usize) {
     let mut rest = text.to_owned();
     while !rest.is_empty() {
         let mut row = rows.pop().unwrap_or_default();
-        let separator = if row.is_empty() { "" } else { BETWEEN_LINES };
+        let separator = if row.is_empty() { "" } else { separator };
         let room = width.saturating_sub(row.len() + separator.len());
         if rest.len() <= room {
             return rows.push(row + separator + rest.as_str());

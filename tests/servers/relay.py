@@ -74,7 +74,7 @@ class IrcTable:
         is_call = not reader and not line.startswith(f"» {speaker}: ")
         others = [name for name in PLAYERS if is_call or name != speaker]
         named = [name for name in others if re.search(rf"\b{name}\b", text)]
-        text = text.replace("\u200b", "").replace(" | ", "\n")
+        text = text.replace("\u200b", "").replace(" | ", "\n").replace(" — ", "\n")
         return Post(text, reader, pinged=named[0] if named else None)
 
     def close(self) -> None:

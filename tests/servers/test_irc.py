@@ -114,7 +114,7 @@ def test_replies_are_short_and_harmless(
     enter(network, "bob").catch_up()
     [odds] = ann.ask(TAVERN, "!odds 2d6 vs 10")
     assert "16.7% to pass" in odds
-    assert "2 ▁▃▄▅▇█▇▅|▄▃▁ 12" in odds
+    assert "2 ▁▃▄▅▇█▇▅[▄▃▁] 12" in odds
     for line in ("!r 100#4d6", "!r 200d6 " + "þ" * 150, "!games", "!name 20"):
         replies = ann.ask(TAVERN, line)
         assert 0 < len(replies) <= 4, line
