@@ -79,12 +79,14 @@ fn forget_player(args: &Args, context: &mut Context) -> Result<Reply> {
         None => {
             let button =
                 |label, text| Button::new(label, FORGET.name, text).in_place_for(context.caller.user);
+            let copy = "`!export` keeps a copy of what you have saved. ";
             let lines = [
                 Line::default()
                     .strong("Delete all your data?")
                     .plain(" Your saved rolls, tables, characters and history go, everywhere and for good."),
                 Line::small()
-                    .prose("`!export` keeps a copy of what you have saved. `!forget me confirm` goes ahead."),
+                    .prose(if context.can().has_files() { copy } else { "" })
+                    .prose("`!forget me confirm` goes ahead."),
             ];
             Ok(Reply {
                 buttons: vec![button("Keep it", "me cancel"), button("Delete it all", "me confirm")],

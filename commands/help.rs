@@ -1,7 +1,7 @@
 //! `help` and `commands`
 
-use crate::error::Result;
-use crate::framework::{Args, Command, Completion, Context, Data, Param, ParamKind, Reply};
+use crate::error::{Error, Result};
+use crate::framework::{Args, Capabilities, Command, Completion, Context, Data, Param, ParamKind, Reply};
 use crate::play::follow_up::is_follow_up;
 use crate::play::games::{explain, list_games, near_miss, summary};
 use crate::report::markup::Line;
@@ -49,7 +49,7 @@ fn run(args: &Args, context: &mut Context) -> Result<Reply> {
         ("", ..) => overview(),
         ("commands" | "all", ..) => commands(context),
         ("games", ..) => return list_games("", library),
-        (_, Some(command), _) => command_help(command, context.can().manager),
+        (_, Some(command), _) => command_help(command, context.can()),
         _ if let Some(page) = page.filter(|_| library.game(&topic).is_none()) => page.lines,
         _ if is_follow_up(&topic) && library.game(&topic).is_none() => follow_ups(&topic, library),
         (_, _, [game]) => explain(game, library, EXAMPLES)?,
@@ -110,7 +110,8 @@ fn overview() -> Vec<Line> {
 }
 
 fn commands(context: &Context) -> Vec<Line> {
-    let all = context.commands;
+    let all =
+        Vec::from_iter(context.commands.iter().filter(|command| hindrance(command, context.can()).is_none()));
     let (everyday, others) = all.split_at(all.len().min(EVERYDAY_COMMANDS));
     let others = others.iter().fold(Line::default().plain("Also"), |line, command| {
         line.plain(" ").code(format!("!{}", command.name))
@@ -120,9 +121,18 @@ fn commands(context: &Context) -> Vec<Line> {
     everyday.iter().map(|command| example(command.name, "", command.summary)).chain([others, hint]).collect()
 }
 
-fn command_help(command: &Command, manager: &str) -> Vec<Line> {
-    let examples = command.examples(manager).map(|(text, does)| example(command.name, text, &does));
-    std::iter::once(Line::default().strong(command.summary)).chain(examples).collect()
+fn command_help(command: &Command, can: &Capabilities) -> Vec<Line> {
+    let mut lines = vec![Line::default().strong(command.summary)];
+    match hindrance(command, can) {
+        Some(why) => lines.push(Line::default().prose(why.message())),
+        None => lines.extend(command.examples(can).map(|(text, does)| example(command.name, text, &does))),
+    }
+    lines
+}
+
+/// Why it never works in this chat. The terminal's help is also that of the bots which it can start.
+fn hindrance(command: &Command, can: &Capabilities) -> Option<Error> {
+    command.needs.iter().find_map(|&need| can.require(need).err()).filter(|_| can.has_other_players)
 }
 
 /// What each game means by it.

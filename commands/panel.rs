@@ -15,7 +15,7 @@ const PLAIN_DICE: [&str; 8] = ["d4", "d6", "d8", "d10", "d12", "d20", "d100", "2
 
 pub(crate) static PANEL: Command = Command {
     gives_way: true,
-    summary: "Post buttons that roll for whoever presses them",
+    summary: "Post a panel of rolls that anyone can make",
     examples: &[
         ("", "your character's rolls, and the game's"),
         ("game", "just the game's usual ones"),

@@ -17,7 +17,7 @@ pub(crate) static ASK: Command = Command {
     gives_way: true,
     summary: "Ask every player for a roll, and gather the results",
     examples: &[
-        ("dex dc 15", "each player taps once, and rolls with their own character"),
+        ("dex dc 15", "each player answers once, and rolls with their own character"),
         ("", "the results so far"),
     ],
     params: &[Param { is_required: false, ..Param::rolls("What to roll, like stealth dc 15") }],
@@ -84,7 +84,8 @@ fn results(poll: &Poll, context: &Context) -> Reply {
         };
         lines.push(Line::small().prose(&format!("{how}, or `!answer +3` for a bonus or a roll of your own")));
     }
-    let button = Button { replaces: true, ..Button::for_roll("Roll", ANSWER.name, poll.number) };
+    let button =
+        Button { replaces: true, typed: Some(""), ..Button::for_roll("Roll", ANSWER.name, poll.number) };
     Reply { buttons: vec![button], ..Reply::words(lines) }
 }
 

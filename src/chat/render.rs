@@ -101,10 +101,11 @@ pub(super) fn render(reply: Reply, prefix: &str, responder: &impl Responder) -> 
 
 fn as_commands(buttons: Vec<Button>) -> Option<Line> {
     let mut line = Line::small();
-    for Button { label, command, text, .. } in buttons {
+    for Button { label, command, text, typed, .. } in buttons {
+        let text = typed.unwrap_or(&text);
         let separator = if line.pieces.is_empty() { "" } else { " · " };
         let label = if text.starts_with(label.trim_end_matches('…')) { "Instead" } else { &label };
-        line = line.plain(format!("{separator}{label}: ")).code(format!("!{command} {text}"));
+        line = line.plain(format!("{separator}{label}: ")).code(format!("!{command} {text}").trim_end());
     }
     (!line.pieces.is_empty()).then_some(line)
 }

@@ -125,7 +125,7 @@ pub(super) fn completions(shell: Shell) -> Vec<u8> {
 
 fn subcommand(command: &'static Command) -> clap::Command {
     let examples = command
-        .examples(discord::CAPABILITIES.manager)
+        .examples(&discord::CAPABILITIES)
         .map(|(text, does)| format!("\n  teosel {} '{text}'  # {does}", command.name).replace(" ''", ""));
     let mut words = Arg::new("words")
         .value_name("TEXT")

@@ -1,6 +1,6 @@
 //! What a command declares about itself. Help, slash commands and flags are all made from this.
 
-use super::{Args, Context, Param, Reply};
+use super::{Args, Capabilities, Context, Param, Reply};
 use crate::error::Result;
 
 pub(crate) type Run = fn(&Args, &mut Context) -> Result<Reply>;
@@ -16,6 +16,7 @@ pub(crate) struct Command {
     /// Empty for a subcommand that is only typed, and is none of its slash command's.
     pub summary: &'static str,
     /// What may follow the name, and what that does. `{manager}` stands for the chat's word for one.
+    /// A chat without files leaves out those that speak of one.
     pub examples: &'static [(&'static str, &'static str)],
     pub params: &'static [Param],
     /// Words that may stand between the arguments, and mean nothing.
@@ -131,7 +132,8 @@ impl Command {
         self.outputs.contains(&output) || self.subcommands.iter().any(|part| part.may_give(output))
     }
 
-    pub fn examples(&self, manager: &str) -> impl Iterator<Item = (&'static str, String)> {
-        self.examples.iter().map(move |&(text, does)| (text, does.replace("{manager}", manager)))
+    pub fn examples(&self, can: &Capabilities) -> impl Iterator<Item = (&'static str, String)> {
+        let possible = self.examples.iter().filter(|(_, does)| can.has_files() || !does.contains(" file"));
+        possible.map(|&(text, does)| (text, does.replace("{manager}", can.manager)))
     }
 }

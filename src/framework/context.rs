@@ -196,7 +196,7 @@ impl Capabilities {
         let refusal = match need {
             Need::OtherPlayers if !self.has_other_players => "This works only in a chat.",
             Need::UnforeseeableIds if !self.has_unforeseeable_ids => {
-                "This chat's host could foresee the ids of its messages, and so the dice."
+                "A seal would prove nothing here: whoever runs the bot could foresee the ids of messages, and so the dice."
             }
             Need::Files if !self.has_files() => "This needs a file, and this chat cannot carry one.",
             _ => return Ok(()),

@@ -69,6 +69,8 @@ pub(crate) struct Button {
     pub label: String,
     pub command: &'static str,
     pub text: String,
+    /// Shorter words to type, where `text` has more only so that a stale or double tap does no harm.
+    pub typed: Option<&'static str>,
     pub only_for: Option<UserId>,
     /// Whether its answer takes the place of the message that it is under.
     pub replaces: bool,
@@ -84,7 +86,14 @@ pub(crate) struct Menu {
 
 impl Button {
     pub fn new(label: impl Into<String>, command: &'static str, text: impl Into<String>) -> Button {
-        Button { label: label.into(), command, text: text.into(), only_for: None, replaces: false }
+        Button {
+            label: label.into(),
+            command,
+            text: text.into(),
+            typed: None,
+            only_for: None,
+            replaces: false,
+        }
     }
 
     /// For the roll with this number in the channel's history.

@@ -33,7 +33,7 @@ pub(crate) fn board(order: &TurnOrder, state: &mut Transaction) -> Result<Reply>
 
 /// It names the turn that it ends, so that two taps at once pass only that one.
 pub(crate) fn next_button(order: &TurnOrder) -> Button {
-    Button::new("Next", "init", format!("next #{}", order.step))
+    Button { typed: Some("next"), ..Button::new("Next", "init", format!("next #{}", order.step)) }
 }
 
 fn row(combatant: &Combatant, is_up: bool, order: &TurnOrder, state: &mut Transaction) -> Result<Line> {
