@@ -21,6 +21,7 @@ pub(crate) static GAME: Command = Command {
     ],
     params: &[Param::new("game", "A game's name or title, or none", ParamKind::Text(Completion::Games))],
     fillers: &["set", "is"],
+    is_of_channel: true,
     ..Command::new("game", "Game not changed.", run)
 };
 

@@ -127,6 +127,7 @@ fn command_help(command: &Command, can: &Capabilities) -> Vec<Line> {
         Some(why) => lines.push(Line::default().prose(why.message())),
         None => lines.extend(command.examples(can).map(|(text, does)| example(command.name, text, &does))),
     }
+    lines.extend(can.aside_hint(command));
     lines
 }
 

@@ -27,6 +27,7 @@ pub(crate) static HISTORY: Command = Command {
     fillers: &["page"],
     usage: "`history` takes one player, picked with @, and a page's number or `csv`.",
     visibility: Visibility::Caller,
+    is_of_channel: true,
     ..Command::new("history", "No history.", run)
 };
 

@@ -23,6 +23,7 @@ pub(crate) static GM: Command = Command {
     summary: "Roll for you and the game master",
     examples: &[("1d20+2 sleight of hand", "you and the game master see it")],
     run: |args, context| whisper(args, with_gm(false, context)?, context),
+    is_of_channel: true,
     ..SECRET
 };
 
@@ -31,6 +32,7 @@ pub(crate) static BLIND: Command = Command {
     summary: "Roll for the game master alone",
     examples: &[("1d20+3 insight", "only the game master sees it")],
     run: |args, context| whisper(args, with_gm(true, context)?, context),
+    is_of_channel: true,
     ..SECRET
 };
 
@@ -40,6 +42,7 @@ pub(crate) static PEEK: Command = Command {
     params: &[Param::ROLL, Param::new("roll", "", ParamKind::Number)],
     visibility: Visibility::Caller,
     needs: &[Need::OtherPlayers],
+    is_of_channel: true,
     ..Command::new(PEEK_COMMAND, "Not shown.", peek)
 };
 

@@ -53,6 +53,7 @@ pub(crate) static SETTINGS: Command = Command {
     usage: "The settings are `gm`, `seat`, `prefix`, `bare`, `inline`, `buttons` and `doubts`.",
     needs: &[Need::OtherPlayers],
     visibility: Visibility::Caller,
+    is_of_channel: true,
     ..Command::new("settings", "Nothing changed.", run)
 };
 
@@ -104,7 +105,9 @@ fn run(args: &Args, context: &mut Context) -> Result<Reply> {
             .store
             .configure(server.map(|server| (server, &change)), gm.map(|gm| (context.caller.channel, gm)))?;
     }
-    Ok(Reply::words(lines(is_change, stored()?.as_ref(), context.gm()?)))
+    let warning = gm.flatten().and_then(|gm| context.host.guest_warning(gm));
+    let lines = lines(is_change, stored()?.as_ref(), context.gm()?);
+    Ok(Reply::words(lines.into_iter().chain(warning.map(|warning| Line::default().plain(warning)))))
 }
 
 /// A prefix that ended in a letter would make commands of ordinary words.

@@ -23,6 +23,7 @@ pub(crate) static ASK: Command = Command {
     params: &[Param { is_required: false, ..Param::rolls("What to roll, like stealth dc 15") }],
     fillers: &["for", "everyone"],
     needs: &[Need::SavedNames],
+    is_of_channel: true,
     ..Command::new("ask", "Nothing asked.", ask)
 };
 
@@ -37,6 +38,7 @@ pub(crate) static ANSWER: Command = Command {
     ],
     needs: &[Need::SavedNames],
     outputs: &[Output::Dice],
+    is_of_channel: true,
     ..Command::new("answer", "Not rolled.", answer)
 };
 

@@ -32,6 +32,7 @@ pub(crate) static CHARACTER: Command = Command {
     keeps: true,
     cost: Cost::Slow,
     visibility: Visibility::Caller,
+    is_of_channel: true,
     ..Command::new("char", "Nothing changed.", edit::run)
 };
 

@@ -30,6 +30,7 @@ pub(crate) static HP: Command = Command {
     params: &[Param::ROLL, AMOUNT, CHARACTER],
     needs: &[Need::SavedNames],
     outputs: &[Output::Dice],
+    is_of_channel: true,
     ..Command::new("hp", "Nothing changed.", |args, context| run(args, Some(HIT_POINTS), context))
 };
 

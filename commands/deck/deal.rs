@@ -36,6 +36,7 @@ pub(crate) static DRAW: Command = Command {
     fillers: &["a", "card", "cards", "to", "into", "my", "in"],
     usage: "`!draw 2` turns two cards up, and `!draw 2 hand` takes them in private. For a table, use `!table`.",
     outputs: &[Output::Dice],
+    is_of_channel: true,
     ..Command::new("draw", "Nothing drawn.", draw)
 };
 
@@ -52,6 +53,7 @@ pub(crate) static DEAL: Command = Command {
     ],
     fillers: &["a", "card", "cards", "each", "to", "the"],
     outputs: &[Output::Dice],
+    is_of_channel: true,
     ..Command::new("deal", "Nothing dealt.", deal)
 };
 

@@ -15,6 +15,7 @@ pub(crate) static HAND: Command = Command {
     summary: "See your cards, in private",
     examples: &[("", "those that you were dealt, or drew with !draw hand")],
     visibility: Visibility::Caller,
+    is_of_channel: true,
     ..Command::new("hand", "No hand.", |_, context| {
         let lines = hand_lines(&channel_deck(&mut context.state())?, context.caller.user);
         Ok(Reply { audience: Audience::Caller, ..Reply::words(lines) })
@@ -31,6 +32,7 @@ pub(crate) static DISCARD: Command = Command {
         ParamKind::Text(Completion::Cards),
     )],
     fillers: &["the", "my"],
+    is_of_channel: true,
     ..Command::new("discard", "Nothing discarded.", discard)
 };
 

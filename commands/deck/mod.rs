@@ -28,6 +28,7 @@ pub(crate) static DECK: Command = Command {
     ],
     subcommands: &[&SHOW, &NEW, &REMOVE, &TYPED_DRAW, &TYPED_DEAL, &TYPED_SHUFFLE],
     usage: "`!deck new cards` brings a deck, `!deck` shows it, and `!deck remove` puts it away.",
+    is_of_channel: true,
     ..Command::new("deck", "Nothing changed.", show)
 };
 
@@ -64,6 +65,7 @@ pub(crate) static SHUFFLE: Command = Command {
     ],
     fillers: &["the", "deck"],
     usage: "`!shuffle` puts the discards back, and `!shuffle all` the hands too.",
+    is_of_channel: true,
     ..Command::new("shuffle", "Not shuffled.", shuffle)
 };
 

@@ -41,6 +41,7 @@ pub(crate) static INIT: Command = Command {
     ],
     needs: &[Need::SavedNames],
     outputs: &[Output::Dice],
+    is_of_channel: true,
     ..Command::new("init", "Not done.", join_by_roll)
 };
 

@@ -18,32 +18,48 @@ pub(crate) struct Heard {
     /// `None` in private.
     pub server: Option<ServerId>,
     pub text: String,
-    /// Whether it opened with the bot's name, which `text` is without.
-    pub is_addressed: bool,
+    pub manner: Manner,
     /// Why it must not be obeyed.
     pub fault: Option<&'static str>,
 }
 
+/// `text` is without the name that it opened with.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Manner {
+    Plain,
+    /// It opened with the bot's name.
+    Addressed,
+    /// It came in private, and opened with the name of the channel that it is for.
+    Aside,
+}
+
 impl Bot {
-    /// Never waits. `responder` is awaited only if the message is for the bot, so it may ask the chat who sent it.
-    pub fn hear<R: Responder>(
+    /// Never waits. `responder` is called only if the message is for the bot, so it may ask the chat who sent it.
+    /// It is told whether nobody else will see the reply.
+    pub fn hear<R: Responder, F: Future<Output = Option<R>> + Send>(
         self: &Arc<Self>,
         heard: Heard,
-        responder: impl Future<Output = Option<R>> + Send + 'static,
+        responder: impl FnOnce(bool) -> F + Send + 'static,
     ) {
         let ticket = self.lanes.try_enter(heard.sender).filter(|_| !self.in_hand.is_closed());
         let (Some(mut ticket), bot) = (ticket, self.clone()) else { return };
         self.in_hand.spawn(async move {
             ticket.wait_for_admission().await;
             let settings = bot.settings(heard.server).await;
-            let trigger = trigger(&heard.text, heard.is_addressed, heard.server.is_none(), &settings)?;
-            let responder = Arc::new(responder.await?);
+            let trigger =
+                trigger(&heard.text, heard.manner != Manner::Plain, heard.server.is_none(), &settings)?;
+            let (Trigger::Request(request) | Trigger::IfSaved(_, request)) = &trigger;
+            let is_aside = heard.manner == Manner::Aside;
+            let responder =
+                Arc::new(responder(heard.server.is_none() || is_aside && request.is_private()).await?);
+            let route = if is_aside { Route::Aside } else { Route::Message };
             match (trigger, heard.fault) {
-                (trigger, None) => bot.follow(trigger, Some(ticket), &responder).await,
-                (Trigger::Request(_), Some(fault)) => {
-                    bot.serve(Err(Notice::refusal(fault)), Route::Message, Some(ticket), &responder).await
+                (Trigger::Request(request), fault) => {
+                    let request = fault.map_or(Ok(request), |fault| Err(Notice::refusal(fault)));
+                    bot.serve(request, route, Some(ticket), &responder).await
                 }
-                (Trigger::IfSaved(..), Some(_)) => {}
+                (if_saved, None) => bot.follow(if_saved, Some(ticket), &responder).await,
+                (_, Some(_)) => {}
             }
             Some(())
         });
@@ -83,6 +99,12 @@ impl Bot {
             guests.into_iter().for_each(|guest| self.forget_guest(guest));
         }
     }
+}
+
+/// The channel and the command in a private `#tavern hand`.
+pub(crate) fn split_aside(text: &str) -> Option<(&str, &str)> {
+    let (channel, command) = text.split_once(char::is_whitespace).filter(|_| text.starts_with(['#', '&']))?;
+    Some((channel.trim_end_matches([':', ',']), command))
 }
 
 /// The rest of a message that opens with one of the bot's `names` and a colon or comma, or with `@` and that name.

@@ -14,7 +14,9 @@ pub(super) enum Route {
     Message,
     /// A slash command, whose reply can itself be private.
     Command,
-    /// The same for a button, whose reply may take the place of a public message.
+    /// A private message that names a channel. It is a slash command but for that the chat shows nobody who gave it.
+    Aside,
+    /// As a slash command, for a button, whose reply may take the place of a public message.
     Button,
 }
 
@@ -57,7 +59,7 @@ impl Answer {
 pub(super) fn name_the_roller(reply: &mut Reply, route: Route, caller: &Caller) {
     let is_rolled =
         matches!(reply.data, Data::Rolls(_) | Data::Names(_)) && matches!(reply.audience, Audience::Channel);
-    if is_rolled && route != Route::Command && !caller.is_private {
+    if (is_rolled || route == Route::Aside) && route != Route::Command && !caller.is_private {
         // A seal's line stays the last.
         let stamps = reply.lines.iter().rev().take_while(|line| {
             line.kind == LineKind::Small

@@ -258,7 +258,7 @@ impl Bot {
         match barred {
             Barred::Repeat => None,
             // Anything else would hang until the chat gave it up, and its notice is private.
-            Barred::TooFast { is_told: false } | Barred::Backlog { is_told: false } if route == Route::Message => None,
+            Barred::TooFast { is_told: false } | Barred::Backlog { is_told: false } if matches!(route, Route::Message | Route::Aside) => None,
             Barred::TooFast { .. } => Some(Line::default().strong("Slow down.").prose(&format!(
                 " The limit is {} commands in 10 seconds, and any more are ignored. `6#1d20` rolls six at once.",
                 self.limiter.user_limit

@@ -20,7 +20,7 @@ mod workers;
 use std::sync::Arc;
 
 pub(crate) use backoff::Backoff;
-pub(crate) use conversation::{Heard, after_name};
+pub(crate) use conversation::{Heard, Manner, after_name, split_aside};
 pub(crate) use dispatch::Bot;
 pub(crate) use metrics::Metrics;
 pub(crate) use render::{Formatter, Rendered};

@@ -19,6 +19,7 @@ use crate::ids::{ChannelId, EventId, ServerId, UserId};
 pub(crate) const CAPABILITIES: Capabilities = Capabilities {
     has_other_players: true,
     has_buttons: true,
+    has_asides: false,
     files: Files::Attached("Attach the file to the same message."),
     has_unforeseeable_ids: true,
     keeps_history: true,

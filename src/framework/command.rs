@@ -29,6 +29,8 @@ pub(crate) struct Command {
     pub takes_lines: bool,
     /// Whether it stores something of the caller's own, which they will expect to last.
     pub keeps: bool,
+    /// Whether it is about the game in the channel, which a private message has none of.
+    pub is_of_channel: bool,
     pub cost: Cost,
     pub visibility: Visibility,
     pub needs: &'static [Need],
@@ -100,6 +102,7 @@ impl Command {
             form: None,
             takes_lines: false,
             keeps: false,
+            is_of_channel: false,
             cost: Cost::Quick,
             visibility: Visibility::Channel,
             needs: &[],

@@ -11,6 +11,7 @@ use crate::error::{Code, Doubt, Error, Result};
 use crate::ids::{ChannelId, EventId, ServerId, UserId};
 use crate::interpret::interpret;
 use crate::odds::Budget;
+use crate::report::markup::Line;
 use crate::roll::FaceSource;
 use crate::rules::Library;
 use crate::rules::program::Program;
@@ -83,8 +84,8 @@ pub(crate) trait Host {
         Ok(false)
     }
 
-    /// What to tell a caller whose saved things will not last.
-    fn guest_warning(&self) -> Option<&str> {
+    /// What to say of something that is kept for `player`, if it will not last.
+    fn guest_warning(&self, _player: UserId) -> Option<String> {
         None
     }
 
@@ -112,6 +113,8 @@ pub(crate) struct Capabilities {
     pub has_other_players: bool,
     /// Buttons, and slash commands. Without them, each button is shown as a command to type.
     pub has_buttons: bool,
+    /// Whether a private message can name a channel, and act there as a slash command would.
+    pub has_asides: bool,
     pub files: Files,
     pub has_unforeseeable_ids: bool,
     pub keeps_history: bool,
@@ -189,6 +192,13 @@ impl Capabilities {
 
     pub fn has_files(&self) -> bool {
         self.files != Files::Never
+    }
+
+    /// How to give `command` to a channel without showing it there, where that takes telling.
+    pub fn aside_hint(&self, command: &Command) -> Option<Line> {
+        let hint =
+            || format!("To give this in private, name the channel first: `#channel {} …`", command.name);
+        (self.has_asides && command.is_of_channel).then(|| Line::small().prose(&hint()))
     }
 
     /// Refuses, with the reason, what cannot be done here.

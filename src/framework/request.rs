@@ -149,6 +149,12 @@ impl Request {
                 _ => {}
             }
         }
+        if let Some(hint) = context.can().aside_hint(self.command).filter(|_| context.caller.server.is_none())
+        {
+            reply
+                .lines
+                .extend([Line::small().plain("This was for our private game, not a channel's."), hint]);
+        }
         let doubts = std::mem::take(&mut context.doubts);
         if reply.is_refusal() || !doubts.is_empty() {
             offer_other_readings(&mut reply, doubts, self, context);
@@ -185,7 +191,9 @@ impl Request {
                 error
             }
         })?;
-        let warning = context.host.guest_warning().filter(|_| command.keeps && !args.is_for_server());
+        let warning = (command.keeps && !args.is_for_server())
+            .then(|| context.host.guest_warning(context.caller.user))
+            .flatten();
         reply.lines.extend(warning.map(|warning| Line::default().plain(warning)));
         Ok(reply)
     }

@@ -13,8 +13,6 @@ use crate::store::{IdSpace, Identity};
 
 /// How long an account is believed, where the server does not tell of logging in and out.
 const ACCOUNT_FRESH_FOR: Duration = Duration::from_secs(5);
-/// On most networks it bars bold type too.
-const NO_COLOUR: char = 'c';
 /// Each host's messages are answered one at a time, in turn with the channels'.
 const MAX_STRANGE_HOSTS: usize = 8;
 const MAX_STRANGERS_OF_HOST: usize = 30;
@@ -46,13 +44,28 @@ pub(super) struct Person {
     account: Option<Identity>,
     checked: Option<Instant>,
     has_played_as_guest: bool,
+    /// Whether they have been told in full that a guest's things do not last.
+    pub is_warned: bool,
 }
 
 #[derive(Default)]
 pub(super) struct JoinedChannel {
     /// Each with the modes of their ranks.
     pub members: HashMap<PersonId, String>,
-    pub is_plain: bool,
+    /// Those of its modes that take no word.
+    modes: String,
+}
+
+impl JoinedChannel {
+    /// On most networks, no colour means no bold type either.
+    pub fn is_plain(&self) -> bool {
+        self.modes.contains('c')
+    }
+
+    /// In a moderated channel, that takes a rank.
+    pub fn lets_speak(&self, person: PersonId) -> bool {
+        self.members.get(&person).is_some_and(|ranks| !ranks.is_empty() || !self.modes.contains('m'))
+    }
 }
 
 impl Person {
@@ -229,6 +242,7 @@ impl Roster {
             account: None,
             checked: None,
             has_played_as_guest: false,
+            is_warned: false,
         };
         self.people.insert(PersonId(self.next_person), person);
         PersonId(self.next_person)
@@ -263,11 +277,13 @@ impl Roster {
         for ModeChange { is_set, mode, word } in self.features.mode_changes(words) {
             let member = word.and_then(|nick| self.find(nick)).filter(|_| self.features.is_rank(mode));
             let Some(channel) = self.channels.get_mut(&self.features.fold(channel)) else { return };
-            if let Some(modes) = member.and_then(|id| channel.members.get_mut(&id)) {
+            let modes = match word {
+                Some(_) => member.and_then(|id| channel.members.get_mut(&id)),
+                None => Some(&mut channel.modes),
+            };
+            if let Some(modes) = modes {
                 modes.retain(|held| held != mode);
                 modes.extend(is_set.then_some(mode));
-            } else if mode == NO_COLOUR {
-                channel.is_plain = is_set;
             }
         }
     }

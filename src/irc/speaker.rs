@@ -8,7 +8,7 @@ use super::roster::{PersonId, host};
 use super::session::{Errand, IrcSession, Recipient};
 use super::text::{LEAD, Layout, UNSEEN, typed};
 use super::wire::Received;
-use crate::chat::{Delivered, Formatter, Heard, Rendered, Responder, Sent, after_name};
+use crate::chat::{Delivered, Formatter, Heard, Manner, Rendered, Responder, Sent, after_name, split_aside};
 use crate::error::Result;
 use crate::framework::{Caller, Capabilities, Files, Host, Upload};
 use crate::ids::{ChannelId, ServerId, UserId};
@@ -18,6 +18,7 @@ use crate::report::markup::Line;
 const CAPABILITIES: Capabilities = Capabilities {
     has_other_players: true,
     has_buttons: false,
+    has_asides: true,
     files: Files::Never,
     has_unforeseeable_ids: false,
     keeps_history: true,
@@ -27,12 +28,13 @@ const CAPABILITIES: Capabilities = Capabilities {
 
 const CUT: &str =
     "Not done. This fills a whole line, so IRC may have cut off its end. Shorten it, or `!save` it in parts.";
+const NO_SUCH_CHANNEL: &str = "Not done. Name a channel that we are both in, and where you may speak.";
 
 struct Speaker {
     session: Arc<IrcSession>,
     person: PersonId,
     is_stranger: bool,
-    is_guest: bool,
+    is_aside: bool,
     /// `None` in private.
     channel: Option<String>,
     caller: Caller,
@@ -43,8 +45,7 @@ pub(super) fn hear(session: &Arc<IrcSession>, received: &Received, target: &str,
     let (nick, mask) = received.sender().filter(|_| received.tag("batch").is_none())?;
     let text = typed(text)?;
     let mut roster = session.roster.lock();
-    let channel = roster.channel(target).map(|_| roster.identity("channel", target));
-    if roster.is_own(nick) || channel.is_none() && !roster.is_own(target) {
+    if roster.is_own(nick) || roster.channel(target).is_none() && !roster.is_own(target) {
         return None;
     }
     let member = roster.find(nick);
@@ -52,38 +53,39 @@ pub(super) fn hear(session: &Arc<IrcSession>, received: &Received, target: &str,
     if roster.features.tags_accounts {
         roster.set_account(person, received.tag("account"));
     }
-    let guest = roster.person(person)?.guest();
-    let addressed = after_name(&text, &[&roster.own_nick]);
-    let heard = Heard {
-        sender: if member.is_some() { guest } else { UserId(roster.identity("host", host(&mask)).id) },
-        server: channel.as_ref().map(|channel| ServerId(channel.id)),
-        text: addressed.unwrap_or(&text).to_owned(),
-        is_addressed: addressed.is_some(),
-        fault: received.is_full.then_some(CUT),
+    let is_open = |name| roster.channel(name).is_some_and(|channel| channel.lets_speak(person));
+    let mut fault = received.is_full.then_some(CUT);
+    let (place, manner, text) = match split_aside(&text).filter(|_| roster.is_own(target)) {
+        Some((name, command)) if is_open(name) => (name, Manner::Aside, command),
+        Some((_, command)) => {
+            fault = Some(NO_SUCH_CHANNEL);
+            (target, Manner::Addressed, command)
+        }
+        None if let Some(rest) = after_name(&text, &[&roster.own_nick]) => (target, Manner::Addressed, rest),
+        None => (target, Manner::Plain, &*text),
     };
+    let channel = roster.channel(place).map(|_| roster.identity("channel", place));
+    let guest = roster.person(person)?.guest();
+    let sender = if member.is_some() { guest } else { UserId(roster.identity("host", host(&mask)).id) };
     drop(roster);
+    let server = channel.as_ref().map(|channel| ServerId(channel.id));
     let mut speaker = Speaker {
         session: session.clone(),
         person,
         is_stranger: member.is_none(),
-        is_guest: true,
-        channel: channel.as_ref().map(|_| target.to_owned()),
-        caller: Caller {
-            name: nick.to_owned(),
-            server: heard.server,
-            is_private: channel.is_none(),
-            ..Caller::default()
-        },
+        is_aside: manner == Manner::Aside,
+        channel: channel.as_ref().map(|_| place.to_owned()),
+        caller: Caller { name: nick.to_owned(), server, ..Caller::default() },
     };
-    session.bot.hear(heard, async move {
-        let identity = speaker.session.identify(speaker.person).await?;
-        let user = UserId(speaker.session.bot.claim(identity).await?);
-        let channel = match channel {
-            Some(channel) => speaker.session.bot.claim(channel).await?,
-            None => user.0,
-        };
-        (speaker.caller.user, speaker.caller.channel, speaker.is_guest) =
-            (user, ChannelId(channel), user == guest);
+    let heard = Heard { sender, server, text: text.to_owned(), manner, fault };
+    session.bot.hear(heard, async move |is_private| {
+        let (session, caller) = (&speaker.session, &mut speaker.caller);
+        caller.is_private = is_private;
+        caller.user = UserId(session.bot.claim(session.identify(speaker.person).await?).await?);
+        caller.channel = ChannelId(match channel {
+            Some(channel) => session.bot.claim(channel).await?,
+            None => caller.user.0,
+        });
         Some(speaker)
     });
     Some(())
@@ -103,6 +105,7 @@ impl Speaker {
             roster: &self.session.roster.lock(),
             channel: self.channel.as_deref(),
             caller: self.person,
+            is_private: self.caller.is_private,
         })
     }
 
@@ -136,10 +139,19 @@ impl Host for Speaker {
         Ok(modes.is_some_and(|modes| roster.features.is_operator(modes)))
     }
 
-    fn guest_warning(&self) -> Option<&str> {
-        self.is_guest.then_some(match self.is_stranger {
-            true => "But it is not kept: log in to a services account, or join one of my channels.",
-            false => "You are not logged in to services, so this lasts only while you stay connected and in my channels.",
+    fn guest_warning(&self, player: UserId) -> Option<String> {
+        let mut roster = self.session.roster.lock();
+        let (id, guest) = roster.playing(player).find(|(_, person)| person.user() == person.guest())?;
+        Some(if id != self.person {
+            format!("{} is not logged in, so this lasts only while they stay connected.", guest.nick)
+        } else if self.is_stranger {
+            "But it is not kept: log in to a services account, or join one of my channels.".to_owned()
+        } else if std::mem::replace(&mut roster.person_mut(id)?.is_warned, true) {
+            "Kept only while you stay connected.".to_owned()
+        } else {
+            "You are not logged in, so this lasts only while you stay connected, and we both stay in the channel. \
+             Log in to services to keep it."
+                .to_owned()
         })
     }
 
@@ -181,10 +193,16 @@ impl Responder for Speaker {
         true
     }
 
+    /// A refusal quotes what was typed, so that of an aside stays private.
     async fn reply(&self, message: &Rendered) -> Sent {
-        let lead =
-            if self.caller.is_private { LEAD.to_owned() } else { format!("{LEAD}{}: ", self.caller.name) };
-        self.say(self.recipient(), &lead, message.content.lines()).await
+        match self.caller.is_private || self.is_aside && message.is_refusal {
+            true => self.say(Recipient::Person(self.person), LEAD, message.content.lines()).await,
+            false => self.announce(message).await,
+        }
+    }
+
+    async fn announce(&self, message: &Rendered) -> Sent {
+        self.say(self.recipient(), &format!("{LEAD}{}: ", self.caller.name), message.content.lines()).await
     }
 
     async fn call(&self, _: UserId, message: &Rendered) -> Sent {

@@ -87,7 +87,12 @@ fn nobody_gets_the_account_of_the_next_holder_of_their_nick() {
 #[test]
 fn no_text_breaks_a_line_or_overruns_one() {
     let roster = roster("");
-    let layout = Layout { roster: &roster, channel: Some("#a"), caller: roster.find("ann").unwrap() };
+    let layout = Layout {
+        roster: &roster,
+        channel: Some("#a"),
+        caller: roster.find("ann").unwrap(),
+        is_private: false,
+    };
     let hostile = Line::default().plain("a\r\nQUIT\x03 4\x01 ann, Bob_ and gil[1]'s bobbin");
     assert_eq!(layout.format(&[hostile]), "a  QUIT  4  ann, B\u{200b}ob_ and g\u{200b}il[1]'s bobbin");
     for word in ["þ", "1000 ", "🎲🎲 ", "x"] {

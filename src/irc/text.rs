@@ -3,7 +3,7 @@
 use unicode_width::UnicodeWidthStr;
 
 use super::config::is_nick_character;
-use super::roster::{PersonId, Roster};
+use super::roster::{JoinedChannel, PersonId, Roster};
 use super::wire::MAX_LINE_BYTES;
 use crate::format::flattened;
 use crate::ids::UserId;
@@ -25,6 +25,8 @@ pub(super) struct Layout<'a> {
     /// `None` in private.
     pub channel: Option<&'a str>,
     pub caller: PersonId,
+    /// Whether only the caller sees it.
+    pub is_private: bool,
 }
 
 impl Layout<'_> {
@@ -54,7 +56,7 @@ impl Layout<'_> {
     }
 
     pub fn max_length(&self) -> usize {
-        self.width() * if self.channel.is_some() { MAX_LINES_IN_CHANNEL } else { MAX_LINES_IN_PRIVATE }
+        self.width() * if self.is_private { MAX_LINES_IN_PRIVATE } else { MAX_LINES_IN_CHANNEL }
     }
 
     pub fn name(&self, player: UserId) -> &str {
@@ -71,7 +73,8 @@ impl Layout<'_> {
 
     /// Many clients cannot slant text or strike it out, so those have marks.
     fn styled(&self, piece: &Piece) -> String {
-        let is_plain = self.channel.and_then(|name| self.roster.channel(name)).is_some_and(|it| it.is_plain);
+        let is_plain =
+            self.channel.and_then(|name| self.roster.channel(name)).is_some_and(JoinedChannel::is_plain);
         let text = self.escape(match piece.style {
             Style::Player => self.name(UserId(piece.text.parse().unwrap_or_default())),
             Style::Channel => self.channel.unwrap_or("private"),

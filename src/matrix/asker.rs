@@ -26,6 +26,7 @@ use crate::report::markup::Line;
 const CAPABILITIES: Capabilities = Capabilities {
     has_other_players: true,
     has_buttons: false,
+    has_asides: true,
     files: Files::Attached("Attach the file: send it, and then give this command next, or in reply to it."),
     has_unforeseeable_ids: false,
     keeps_history: true,
@@ -38,7 +39,10 @@ const MAX_ROOM_NAME_LENGTH: usize = 60;
 pub(super) struct Asker {
     pub bot: Arc<Bot>,
     pub rooms: Arc<Rooms>,
+    /// The one whose game it is for.
     pub room: Room,
+    /// The one that it came in, which for an aside is a direct one.
+    pub origin: Room,
     pub members: Arc<Members>,
     pub caller: Caller,
     pub sender: OwnedUserId,
@@ -73,7 +77,7 @@ impl Asker {
     fn placed(&self, mut content: Value, room: &Room, is_first: bool) -> Value {
         let question = json!({"event_id": self.event_id});
         content["m.relates_to"] = match &self.thread {
-            _ if room.room_id() != self.room.room_id() => return content,
+            _ if room.room_id() != self.origin.room_id() => return content,
             Some(thread) => {
                 json!({"rel_type": "m.thread", "event_id": thread, "m.in_reply_to": question, "is_falling_back": !is_first})
             }
@@ -142,7 +146,7 @@ impl Host for Asker {
 
     fn file(&self, named: &str) -> Result<Option<Upload>> {
         let Some(file) = &self.file else { return Ok(None) };
-        Handle::current().block_on(file.download(&self.room, !named.trim().is_empty()))
+        Handle::current().block_on(file.download(&self.origin, !named.trim().is_empty()))
     }
 
     /// Whoever has the power to change the room's own settings.
@@ -179,7 +183,15 @@ impl Responder for Asker {
         self
     }
 
+    /// A refusal quotes what was typed, so it goes back where that came from.
     async fn reply(&self, message: &Rendered) -> Sent {
+        match self.caller.is_private && self.caller.server.is_some() || message.is_refusal {
+            true => self.post(&self.origin, message).await.map(|(_, delivered)| delivered),
+            false => self.announce(message).await,
+        }
+    }
+
+    async fn announce(&self, message: &Rendered) -> Sent {
         let (id, delivered) = self.post(&self.room, message).await?;
         _ = self.posted.set(id);
         Ok(delivered)
@@ -189,7 +201,7 @@ impl Responder for Asker {
     async fn send_directly(&self, to: UserId, message: &Rendered) -> Sent {
         let player = self.members.get(to).ok_or("they are not in the room")?;
         let room = match self.caller.viewer() == Some(to) {
-            true => self.room.clone(),
+            true => self.origin.clone(),
             false => {
                 let is_encrypted =
                     self.room.latest_encryption_state().await.ok().is_none_or(|it| it.is_encrypted());

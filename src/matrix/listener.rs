@@ -13,13 +13,15 @@ use super::members::{RoomPlayer, identity};
 use super::retry::{CallKind, describe};
 use super::rooms::Rooms;
 use super::typed::typed;
-use crate::chat::{Bot, Heard, after_name};
+use crate::chat::{Bot, Heard, Manner, after_name, split_aside};
 use crate::framework::Caller;
 use crate::ids::{ChannelId, EventId, ServerId, UserId};
 
 /// Not every client can caption a file, so one counts for its sender's next message, if that comes this soon.
 const FILE_WAITS_FOR: Duration = Duration::from_secs(300);
 const MAX_WAITING_FILES: usize = 1_000;
+const NO_SUCH_ROOM: &str = "Not done. Name just one room that we are both in, and where you may speak: \
+    by its address, or by the start of its name with no spaces, like `#thedragon hand`.";
 
 pub(super) struct Listener {
     bot: Arc<Bot>,
@@ -70,19 +72,27 @@ impl Listener {
         let own = room.own_user_id();
         let own_member = room.get_member_no_sync(own).await?;
         let own_name = own_member.as_ref().map_or(own.localpart(), |member| member.name());
-        let addressed = after_name(&text, &[own.as_str(), own_name, own.localpart()]);
-        let is_private = self.rooms.is_private(room, &sender).await;
-        // A thread shares its room's game, so it is no channel of its own.
-        let server = (!is_private).then_some(ServerId(channel.0));
-        let heard = Heard {
-            sender: user,
-            server,
-            text: addressed.unwrap_or(&text).to_owned(),
-            is_addressed: addressed.is_some(),
-            fault: None,
+        let is_direct = self.rooms.is_private(room, &sender).await;
+        let mut fault = None;
+        let (place, manner, text) = match split_aside(&text).filter(|_| is_direct) {
+            Some((name, command)) => match self.rooms.named(name, &sender).await {
+                Some(place) => (place, Manner::Aside, command),
+                None => {
+                    fault = Some(NO_SUCH_ROOM);
+                    (room.clone(), Manner::Addressed, command)
+                }
+            },
+            None => match after_name(&text, &[own.as_str(), own_name, own.localpart()]) {
+                Some(rest) => (room.clone(), Manner::Addressed, rest),
+                None => (room.clone(), Manner::Plain, &*text),
+            },
         };
-        let (bot, rooms, room) = (self.bot.clone(), self.rooms.clone(), room.clone());
-        self.bot.hear(heard, async move {
+        // A thread shares its room's game, so it is no channel of its own.
+        let channel = ChannelId(identity(place.room_id()).id);
+        let server = (!is_direct || manner == Manner::Aside).then_some(ServerId(channel.0));
+        let heard = Heard { sender: user, server, text: text.to_owned(), manner, fault };
+        let (bot, rooms, origin, room) = (self.bot.clone(), self.rooms.clone(), room.clone(), place);
+        self.bot.hear(heard, async move |is_private| {
             bot.claim(identity(&sender)).await?;
             bot.claim(identity(room.room_id())).await?;
             let members = rooms.retrier.call(CallKind::Read, || rooms.members(&room)).await;
@@ -102,6 +112,7 @@ impl Listener {
                 bot,
                 rooms,
                 room,
+                origin,
                 members,
                 caller,
                 sender,

@@ -5,8 +5,9 @@ use std::time::{Duration, Instant};
 
 use matrix_sdk::ruma::api::client::membership::leave_room;
 use matrix_sdk::ruma::api::client::room::create_room::v3::{Request as CreateRoom, RoomPreset};
-use matrix_sdk::ruma::events::InitialStateEvent;
 use matrix_sdk::ruma::events::room::encryption::RoomEncryptionEventContent;
+use matrix_sdk::ruma::events::room::member::MembershipState;
+use matrix_sdk::ruma::events::{InitialStateEvent, MessageLikeEventType};
 use matrix_sdk::ruma::{OwnedRoomId, RoomId, UserId as Address};
 use matrix_sdk::{Client, Error, Room, RoomState};
 use quick_cache::sync::Cache;
@@ -69,6 +70,29 @@ impl Rooms {
         self.direct.is_with(room, user).await
             && room.active_members_count() <= 2
             && self.members(room).await.is_ok_and(|members| members.is_alone_with(UserId(identity(user).id)))
+    }
+
+    /// The one room in which `user` may speak that has this address, or whose name starts so.
+    pub async fn named(&self, name: &str, user: &Address) -> Option<Room> {
+        let letters =
+            |name: &str| String::from_iter(name.chars().filter(|ch| ch.is_alphanumeric())).to_lowercase();
+        let start = Some(letters(name)).filter(|start| !start.is_empty())?;
+        let mut found = Vec::new();
+        for room in self.client.joined_rooms() {
+            let alias = room.canonical_alias().map(|alias| alias.to_string());
+            let names = Vec::from_iter(room.name().into_iter().chain(alias).map(|name| letters(&name)));
+            if names.iter().any(|name| name.starts_with(&start))
+                && let Ok(Some(member)) = room.get_member(user).await
+                && *member.membership() == MembershipState::Join
+                && member.can_send_message(MessageLikeEventType::RoomMessage)
+            {
+                found.push((names.contains(&start), room));
+            }
+        }
+        // Or `Tavern` could not be told from `Tavern 2`.
+        let has_whole_name = found.iter().any(|&(is_whole, _)| is_whole);
+        found.retain(|&(is_whole, _)| is_whole == has_whole_name);
+        found.pop().filter(|_| found.is_empty()).map(|(_, room)| room)
     }
 
     /// Opens one if there is none. What comes of an encrypted room goes only to another.

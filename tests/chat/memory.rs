@@ -46,6 +46,7 @@ impl Chat {
         let capabilities = Capabilities {
             has_other_players: true,
             has_buttons: true,
+            has_asides: false,
             files: Files::Attached("Attach the file."),
             has_unforeseeable_ids: true,
             keeps_history: true,

@@ -94,6 +94,40 @@ def test_an_account_keeps_its_things_and_its_secrets(
     assert "No direct message could be sent" in says(meg, "!blind 1")
 
 
+@only_ngircd
+def test_a_private_message_can_name_a_channel(
+    start_bot: StartBot, network: IrcNetwork
+) -> None:
+    meg, ann = enter(network, "meg"), enter(network, "ann")
+    launch(start_bot, network)
+
+    def aside(player: IrcPlayer, line: str) -> tuple[str, str]:
+        """What the player is told in private, and what the channel sees."""
+        player.connection.privmsg("teosel", line)
+        player.settle("teosel")
+        heard = player.from_bot()
+        told = [text for to, text in heard if to != TAVERN]
+        return "".join(told), "".join(text for to, text in heard if to == TAVERN)
+
+    assert "name the channel first" in aside(meg, "hand")[0]
+    told, seen = aside(meg, f"{TAVERN} init add Ogre 12 hp 4242")
+    assert (told, "Ogre" in seen, "4242" in seen) == ("", True, False)
+    for line, words in (
+        ("init monsters", "4242"),
+        ("r 4242 d6 d6", "Not rolled"),
+        ("char Wren hp 4242", "Wren"),
+    ):
+        told, seen = aside(meg, f"{TAVERN}: !{line}")
+        assert (words in told, seen) == (True, ""), line
+    told, seen = aside(meg, f"{TAVERN} secret 4241+1")
+    assert ("4242" in told, "secret roll" in seen, "424" in seen) == (True, True, False)
+    meg.send(f"MODE {TAVERN} +mv teosel")
+    ann.from_bot()
+    for channel in (TAVERN, "#nowhere"):
+        told, seen = aside(ann, f"{channel} r 1")
+        assert ("where you may speak" in told, seen) == (True, "")
+
+
 def test_operators_manage(start_bot: StartBot, network: IrcNetwork) -> None:
     meg, ann = enter(network, "meg"), enter(network, "ann")
     bot = launch(start_bot, network)

@@ -227,6 +227,25 @@ def test_a_secret_goes_to_no_room_that_another_has_made(table: Table) -> None:
     assert first not in (room, trap)
 
 
+def test_a_direct_message_can_name_a_room(table: Table) -> None:
+    table.launch()
+    room, meg = table.room(), table.meg
+    direct = meg.create_room(meg.bot, is_encrypted=True, is_direct=True)
+    meg.await_bot(direct)
+    [seen] = meg.ask(direct, "#tav init add Ogre 12 hp 4242")[:1]
+    assert (seen.room, "Ogre" in seen.body, "4242" in seen.body) == (room, True, False)
+    assert "m.relates_to" not in seen.content
+    for line, words in (
+        ("#Tavern init monsters", "4242"),
+        ("#Tavern r 4242 d6 d6", "Not rolled"),
+        ("#inn r 1", "Name just one room"),
+    ):
+        [told] = meg.ask(direct, line)
+        assert (told.room, words in told.body) == (direct, True), line
+    table.room()
+    assert "Name just one room" in bodies(meg, direct, "#Tavern r 1")
+
+
 def test_it_waits_for_the_server_and_its_rate_limit(table: Table) -> None:
     bot = table.launch()
     room, meg, ann = table.room(is_encrypted=False), table.meg, table.ann
