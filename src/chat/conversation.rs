@@ -79,6 +79,12 @@ impl Bot {
         Some(identity.id)
     }
 
+    /// For a guest who has logged in: see [`Store::adopt`](crate::store::Store::adopt). `None` if the store is down.
+    pub async fn adopt_guest(&self, guest: UserId, account: UserId) -> Option<bool> {
+        let services = self.services.clone();
+        self.workers.quickly(move || services.store.adopt(guest, account)).await.ok()?.ok()
+    }
+
     /// Once their requests in hand are done. Their private channel has the same number as they have.
     pub fn forget_guest(self: &Arc<Self>, guest: UserId) {
         let (bot, mut ticket) = (self.clone(), self.lanes.enter(guest));

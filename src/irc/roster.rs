@@ -44,6 +44,8 @@ pub(super) struct Person {
     account: Option<Identity>,
     checked: Option<Instant>,
     has_played_as_guest: bool,
+    /// Whether their guest has things that an account has not been offered yet.
+    pub awaits_adoption: bool,
     /// Whether they have been told in full that a guest's things do not last.
     pub is_warned: bool,
 }
@@ -73,6 +75,11 @@ impl Person {
         UserId(self.account.as_ref().unwrap_or(&self.guest).id)
     }
 
+    /// A game may still name them by their guest after they have logged in.
+    pub fn is(&self, user: UserId) -> bool {
+        self.user() == user || self.guest() == user
+    }
+
     /// It stays the same when they log in.
     pub fn guest(&self) -> UserId {
         UserId(self.guest.id)
@@ -81,6 +88,7 @@ impl Person {
     /// For a request that may store it.
     pub fn play(&mut self) -> Identity {
         self.has_played_as_guest |= self.account.is_none();
+        self.awaits_adoption |= self.account.is_none();
         self.account.as_ref().unwrap_or(&self.guest).clone()
     }
 }
@@ -133,7 +141,7 @@ impl Roster {
 
     /// Whoever was last known to be this user.
     pub fn playing(&self, user: UserId) -> impl Iterator<Item = (PersonId, &Person)> {
-        self.people.iter().filter(move |(_, person)| person.user() == user).map(|(&id, person)| (id, person))
+        self.people.iter().filter(move |(_, person)| person.is(user)).map(|(&id, person)| (id, person))
     }
 
     /// Members whom the server may yet say to be this user: first any with the account's name, then those never asked about.
@@ -242,6 +250,7 @@ impl Roster {
             account: None,
             checked: None,
             has_played_as_guest: false,
+            awaits_adoption: false,
             is_warned: false,
         };
         self.people.insert(PersonId(self.next_person), person);

@@ -63,7 +63,7 @@ impl IrcSession {
         };
         for candidate in candidates {
             self.check(candidate).await;
-            if self.roster.lock().person(candidate).is_some_and(|person| person.user() == user) {
+            if self.roster.lock().person(candidate).is_some_and(|person| person.is(user)) {
                 return Some(candidate);
             }
         }

@@ -29,6 +29,8 @@ const CAPABILITIES: Capabilities = Capabilities {
 const CUT: &str =
     "Not done. This fills a whole line, so IRC may have cut off its end. Shorten it, or `!save` it in parts.";
 const NO_SUCH_CHANNEL: &str = "Not done. Name a channel that we are both in, and where you may speak.";
+const SET_ASIDE: &str = "You now have your account's rolls and characters. What you made before you logged in is \
+    not merged with them: log out to see it, before you disconnect.";
 
 struct Speaker {
     session: Arc<IrcSession>,
@@ -86,6 +88,7 @@ pub(super) fn hear(session: &Arc<IrcSession>, received: &Received, target: &str,
             Some(channel) => session.bot.claim(channel).await?,
             None => caller.user.0,
         });
+        speaker.adopt_guest().await;
         Some(speaker)
     });
     Some(())
@@ -107,6 +110,18 @@ impl Speaker {
             caller: self.person,
             is_private: self.caller.is_private,
         })
+    }
+
+    /// Hands what they made as a guest to the account that they have since logged in to.
+    async fn adopt_guest(&self) -> Option<()> {
+        let guest = self.session.roster.lock().person(self.person).filter(|it| it.awaits_adoption)?.guest();
+        let account = Some(self.caller.user).filter(|&user| user != guest)?;
+        let is_adopted = self.session.bot.adopt_guest(guest, account).await?;
+        self.session.roster.lock().person_mut(self.person)?.awaits_adoption = false;
+        if !is_adopted {
+            self.say(Recipient::Person(self.person), LEAD, [SET_ASIDE].into_iter()).await.ok()?;
+        }
+        Some(())
     }
 
     fn recipient(&self) -> Recipient {

@@ -8,6 +8,7 @@ use super::roster::Roster;
 use super::text::{Layout, typed};
 use super::wire::{MAX_LINE_BYTES, Received};
 use crate::report::markup::Line;
+use crate::store::{IdSpace, Identity};
 
 fn feed(roster: &mut Roster, inquiries: &mut Inquiries, lines: &str) -> usize {
     let asked_again = lines.lines().filter_map(|line| Received::parse(line.trim())).map(|received| {
@@ -44,6 +45,17 @@ fn ranks_follow_modes_that_take_words_only_sometimes() {
 #[test]
 fn the_last_of_many_features_counts() {
     assert!(roster(":s 005 bot A B C D E F G H I J K L WHOX :are supported").features.has_whox);
+}
+
+/// Stores hold ids that were made from these texts.
+#[test]
+fn stored_names_keep_their_form() {
+    let ids = [("account", "Ann[1]"), ("channel", "#Tavern")]
+        .map(|(kind, name)| roster("").identity(kind, name).id);
+    assert_eq!(
+        ids,
+        ["net account ann{1}", "net channel #tavern"].map(|name| Identity::new(IdSpace::Irc, name).id)
+    );
 }
 
 #[test]

@@ -128,6 +128,37 @@ def test_a_private_message_can_name_a_channel(
         assert ("where you may speak" in told, seen) == (True, "")
 
 
+@only_inspircd
+def test_a_guest_who_logs_in_keeps_their_game(
+    start_bot: StartBot, network: IrcNetwork
+) -> None:
+    meg, ann = enter(network, "meg"), enter(network, "ann")
+    launch(start_bot, network)
+    assert "is not logged in" in says(meg, "!settings gm ann")
+    ann.ask(TAVERN, "!save axe = 41+1", "!table add sky: fog; fog", "!char Wren hp 5/5")
+    ann.ask(TAVERN, "!init join 12", "!deck new cards", "!deal 1 me", "!r axe")
+    ann.log_in()
+    assert "hp 4/5" in says(ann, "!hp -1")
+    ann.quit()
+    ann = enter(network, "ann")
+    ann.log_in()
+    for line, words in (
+        ("!again", "42"),
+        ("!table sky", "fog"),
+        ("!hand", "#1"),
+        ("!init", "Wren · 12 · hp 4/5"),
+        ("!settings", "this channel: ann"),
+    ):
+        assert words in says(ann, line), line
+    ann.quit()
+    ann = enter(network, "ann")
+    says(ann, "!save axe = 7")
+    ann.log_in()
+    replies = says(ann, "!r axe")
+    assert "not merged" in replies
+    assert "42" in replies
+
+
 def test_operators_manage(start_bot: StartBot, network: IrcNetwork) -> None:
     meg, ann = enter(network, "meg"), enter(network, "ann")
     bot = launch(start_bot, network)
