@@ -183,10 +183,10 @@ impl Links {
             && let Some(target) = self.table(&Reference { table, ..reference })
         {
             let column = slug(column);
-            if target.columns.len() == 1 && target.columns[0] == column {
-                return Some(format!("{}{options}", target.name));
-            }
             let draw = format!("{}{options}", target.name);
+            if target.columns.len() == 1 && target.columns[0] == column {
+                return Some(draw);
+            }
             return match MODIFIERS.iter().find(|(modifier, _)| *modifier == column) {
                 _ if target.columns.contains(&column) => {
                     options.is_empty().then(|| format!("{draw}.{column}"))
