@@ -1,27 +1,40 @@
 # Settings go in .env beside this file. See docs/running.md.
 name: teosel
 
+x-bot: &bot
+  image: teosel
+  build:
+    context: ..
+    dockerfile: deploy/Dockerfile
+  env_file: .env
+  volumes:
+    - data:/data
+  depends_on:
+    postgres:
+      condition: service_healthy
+      required: false
+  restart: unless-stopped
+  stop_grace_period: 30s
+  read_only: true
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+  mem_limit: 2g
+  ulimits:
+    nofile: 16384
+
 services:
-  teosel:
-    image: teosel
-    build:
-      context: ..
-      dockerfile: deploy/Dockerfile
-    env_file: .env
-    volumes:
-      - data:/data
-    depends_on:
-      postgres:
-        condition: service_healthy
-        required: false
-    restart: unless-stopped
-    stop_grace_period: 30s
-    read_only: true
-    cap_drop: [ALL]
-    security_opt: ["no-new-privileges:true"]
-    mem_limit: 2g
-    ulimits:
-      nofile: 16384
+  # Discord's. It alone starts when no service is named.
+  teosel: *bot
+
+  irc:
+    <<: *bot
+    profiles: [irc]
+    command: [irc]
+
+  matrix:
+    <<: *bot
+    profiles: [matrix]
+    command: [matrix]
 
   postgres:
     profiles: [postgres]
