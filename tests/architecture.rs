@@ -65,7 +65,7 @@ fn each_part_uses_only_what_it_may() {
 
 /// The parts below the front ends.
 fn core() -> Vec<(PathBuf, String)> {
-    let is_core = |folder: &&str| !["src/discord", "src/cli"].contains(folder);
+    let is_core = |folder: &&str| !["src/discord", "src/irc", "src/matrix", "src/cli"].contains(folder);
     parts().into_iter().map(|(folder, _)| folder).filter(is_core).flat_map(files).collect()
 }
 
