@@ -8,12 +8,14 @@ use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
 /// Chance makes each wait up to twice as long.
 const LONGEST: Duration = Duration::from_secs(30);
 
-pub(crate) struct Backoff(ExponentialBackoff);
+pub(crate) struct RetryDelays(ExponentialBackoff);
 
-impl Backoff {
+impl RetryDelays {
     /// From a second, doubling.
-    pub fn new() -> Backoff {
-        Backoff(ExponentialBuilder::new().with_max_delay(LONGEST).without_max_times().with_jitter().build())
+    pub fn new() -> RetryDelays {
+        RetryDelays(
+            ExponentialBuilder::new().with_max_delay(LONGEST).without_max_times().with_jitter().build(),
+        )
     }
 
     /// Logs the failure too.

@@ -15,13 +15,13 @@ const MAX_WAITING: usize = 200;
 #[derive(Default)]
 pub(super) struct Lanes(parking_lot::Mutex<HashMap<UserId, [Weak<Mutex<()>>; 2]>>);
 
-type Place = MaybeDone<BoxFuture<'static, OwnedMutexGuard<()>>>;
+type QueuedLock = MaybeDone<BoxFuture<'static, OwnedMutexGuard<()>>>;
 
 /// A place in each of a user's two queues. Dropping it lets the next one go.
 pub(super) struct Ticket {
     /// For the rate limit, so that it is the last messages of a flood that are ignored.
-    admission: Option<Place>,
-    answer: Place,
+    admission: Option<QueuedLock>,
+    answer: QueuedLock,
 }
 
 impl Lanes {

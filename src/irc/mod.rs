@@ -25,7 +25,7 @@ use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-use crate::chat::{Backoff, Bot, Platform, service};
+use crate::chat::{Bot, Platform, RetryDelays, service};
 use config::IrcConfig;
 use connection::IrcConnection;
 use registration::{Disconnect, register};
@@ -65,7 +65,7 @@ impl Irc {
         let network = self.config.address.network();
         let name = format!("{}@{network}", self.config.nick);
         bot.forget_guests(&name).await;
-        let mut backoff = Backoff::new();
+        let mut backoff = RetryDelays::new();
         let mut has_connected = false;
         loop {
             let open = async {
@@ -93,7 +93,7 @@ impl Irc {
                         IrcConnection::new(wire, &self.config, roster, bot.clone()).run(&self.leaving).await;
                     self.is_connected.store(false, Ordering::Relaxed);
                     if since.elapsed() > STEADY {
-                        backoff = Backoff::new();
+                        backoff = RetryDelays::new();
                     }
                     let Err(error) = ended else { return Ok(()) };
                     error

@@ -6,7 +6,7 @@ use tokio::runtime::Handle;
 
 use super::roster::{PersonId, host};
 use super::session::{Errand, IrcSession, Recipient};
-use super::text::{LEAD, Layout, UNSEEN, typed};
+use super::text::{LEAD, RowLayout, UNSEEN, typed};
 use super::wire::Received;
 use crate::chat::{Delivered, Formatter, Heard, Manner, Rendered, Responder, Sent, after_name, split_aside};
 use crate::error::Result;
@@ -103,8 +103,8 @@ impl Drop for Speaker {
 }
 
 impl Speaker {
-    fn layout<T>(&self, work: impl FnOnce(Layout) -> T) -> T {
-        work(Layout {
+    fn layout<T>(&self, work: impl FnOnce(RowLayout) -> T) -> T {
+        work(RowLayout {
             roster: &self.session.roster.lock(),
             channel: self.channel.as_deref(),
             caller: self.person,

@@ -5,7 +5,7 @@ use tokio::sync::oneshot;
 use super::features::Features;
 use super::inquiries::Inquiries;
 use super::roster::Roster;
-use super::text::{Layout, typed};
+use super::text::{RowLayout, typed};
 use super::wire::{MAX_LINE_BYTES, Received};
 use crate::report::markup::Line;
 use crate::store::{IdSpace, Identity};
@@ -99,7 +99,7 @@ fn nobody_gets_the_account_of_the_next_holder_of_their_nick() {
 #[test]
 fn no_text_breaks_a_line_or_overruns_one() {
     let roster = roster("");
-    let layout = Layout {
+    let layout = RowLayout {
         roster: &roster,
         channel: Some("#a"),
         caller: roster.find("ann").unwrap(),

@@ -20,7 +20,7 @@ const MAX_LINES_IN_PRIVATE: usize = 8;
 /// The server puts `:nick!user@host` before each line, and the bot cannot be sure of the last two.
 const MASK_BYTES: usize = ":!~teosel@".len() + 64;
 
-pub(super) struct Layout<'a> {
+pub(super) struct RowLayout<'a> {
     pub roster: &'a Roster,
     /// `None` in private.
     pub channel: Option<&'a str>,
@@ -29,8 +29,8 @@ pub(super) struct Layout<'a> {
     pub is_private: bool,
 }
 
-impl Layout<'_> {
-    /// Stops soon after [`Layout::max_length`], since more is of no use.
+impl RowLayout<'_> {
+    /// Stops soon after [`RowLayout::max_length`], since more is of no use.
     pub fn format(&self, lines: &[Line]) -> String {
         let (width, max_length) = (self.width(), self.max_length());
         let mut rows = vec![String::new()];

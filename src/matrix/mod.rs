@@ -21,7 +21,7 @@ use matrix_sdk::ruma::api::error::ErrorKind;
 use matrix_sdk::{Client, Error};
 use tokio::time::sleep;
 
-use crate::chat::{Backoff, Bot, Platform, service};
+use crate::chat::{Bot, Platform, RetryDelays, service};
 use config::MatrixConfig;
 use device::DeviceFolder;
 use retry::{Retrier, asked_wait, describe};
@@ -45,7 +45,7 @@ impl Matrix {
 
     /// Waits for a server that is out of reach. Fails only where waiting cannot help.
     async fn log_in(&self) -> Result<Client, String> {
-        let mut backoff = Backoff::new();
+        let mut backoff = RetryDelays::new();
         loop {
             let error = match self.folder.log_in(&self.config).await {
                 Ok(client) => return Ok(client),
@@ -69,14 +69,14 @@ impl Matrix {
     async fn follow(&self, client: Client, bot: &Arc<Bot>) {
         let rooms = Rooms::new(client.clone(), Retrier::new(bot.metrics.retries.clone())).await;
         let mut syncer = Syncer::new(bot.clone(), rooms);
-        let mut backoff = Backoff::new();
+        let mut backoff = RetryDelays::new();
         let mut has_signed = false;
         loop {
             let was_connected = self.is_connected.load(Ordering::Relaxed);
             let synced = syncer.sync(was_connected).await;
             self.is_connected.store(synced.is_ok(), Ordering::Relaxed);
             match synced {
-                Ok(()) if was_connected => backoff = Backoff::new(),
+                Ok(()) if was_connected => backoff = RetryDelays::new(),
                 Ok(()) => {
                     bot.metrics.identifies.inc();
                     let (user, device) =
@@ -97,13 +97,13 @@ impl Matrix {
     }
 }
 
-async fn pause(backoff: &mut Backoff, error: &Error) {
+async fn pause(backoff: &mut RetryDelays, error: &Error) {
     sleep(backoff.after("not connected", &describe(error)).max(asked_wait(error).unwrap_or_default())).await;
 }
 
 impl Platform for Matrix {
     async fn serve(&self, bot: Arc<Bot>) -> String {
-        let mut backoff = Backoff::new();
+        let mut backoff = RetryDelays::new();
         loop {
             match self.log_in().await {
                 Ok(client) => self.follow(client, &bot).await,

@@ -17,7 +17,7 @@ use tokio::time::sleep;
 use super::direct::DirectRooms;
 use super::members::{Members, identity};
 use super::retry::{CallKind, Retrier, describe};
-use crate::chat::Backoff;
+use crate::chat::RetryDelays;
 use crate::ids::UserId;
 
 const MAX_CACHED_ROOMS: usize = 1_000;
@@ -130,7 +130,7 @@ impl Rooms {
         {
             self.direct.note(room.room_id(), Some(invitation.invitee.event().sender())).await;
         }
-        let mut backoff = Backoff::new();
+        let mut backoff = RetryDelays::new();
         for _ in 0..JOIN_TRIES {
             if room.state() != RoomState::Invited {
                 return;
