@@ -12,12 +12,12 @@ use tokio_util::sync::CancellationToken;
 
 use super::config::IrcConfig;
 use super::inquiries::Inquiries;
+use super::listener::hear;
 use super::numerics::{ISUPPORT, is_refusal};
 use super::pace::{BURST, Pace};
 use super::registration::closed;
 use super::roster::Roster;
 use super::session::{Errand, IrcSession, Recipient};
-use super::speaker::hear;
 use super::wire::{Received, Wire, raw};
 use crate::chat::Bot;
 

@@ -4,6 +4,7 @@ pub(crate) mod config;
 mod connection;
 mod features;
 mod inquiries;
+mod listener;
 mod numerics;
 mod pace;
 mod registration;

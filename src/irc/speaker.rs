@@ -4,14 +4,13 @@ use std::sync::Arc;
 
 use tokio::runtime::Handle;
 
-use super::roster::{PersonId, host};
+use super::roster::PersonId;
 use super::session::{Errand, IrcSession, Recipient};
-use super::text::{LEAD, RowLayout, UNSEEN, typed};
-use super::wire::Received;
-use crate::chat::{Delivered, Formatter, Heard, Manner, Rendered, Responder, Sent, after_name, split_aside};
+use super::text::{LEAD, RowLayout, UNSEEN};
+use crate::chat::{Delivered, Formatter, Rendered, Responder, Sent};
 use crate::error::Result;
 use crate::framework::{Caller, Capabilities, Files, Host, Upload};
-use crate::ids::{ChannelId, ServerId, UserId};
+use crate::ids::UserId;
 use crate::report::markup::Line;
 
 /// A channel is its own server, since that is as far as an operator's rights go.
@@ -26,72 +25,17 @@ const CAPABILITIES: Capabilities = Capabilities {
     server: "a channel",
 };
 
-const CUT: &str =
-    "Not done. This fills a whole line, so IRC may have cut off its end. Shorten it, or `!save` it in parts.";
-const NO_SUCH_CHANNEL: &str = "Not done. Name a channel that we are both in, and where you may speak.";
 const SET_ASIDE: &str = "You now have your account's rolls and characters. What you made before you logged in is \
     not merged with them: log out to see it, before you disconnect.";
 
-struct Speaker {
-    session: Arc<IrcSession>,
-    person: PersonId,
-    is_stranger: bool,
-    is_aside: bool,
+pub(super) struct Speaker {
+    pub session: Arc<IrcSession>,
+    pub person: PersonId,
+    pub is_stranger: bool,
+    pub is_aside: bool,
     /// `None` in private.
-    channel: Option<String>,
-    caller: Caller,
-}
-
-/// Gives a `PRIVMSG` to the bot, unless it is a Teosel's, an old one played back, or not for the whole of a channel.
-pub(super) fn hear(session: &Arc<IrcSession>, received: &Received, target: &str, text: &str) -> Option<()> {
-    let (nick, mask) = received.sender().filter(|_| received.tag("batch").is_none())?;
-    let text = typed(text)?;
-    let mut roster = session.roster.lock();
-    if roster.is_own(nick) || roster.channel(target).is_none() && !roster.is_own(target) {
-        return None;
-    }
-    let member = roster.find(nick);
-    let person = member.or_else(|| roster.admit_stranger(nick, &mask))?;
-    if roster.features.tags_accounts {
-        roster.set_account(person, received.tag("account"));
-    }
-    let is_open = |name| roster.channel(name).is_some_and(|channel| channel.lets_speak(person));
-    let mut fault = received.is_full.then_some(CUT);
-    let (place, manner, text) = match split_aside(&text).filter(|_| roster.is_own(target)) {
-        Some((name, command)) if is_open(name) => (name, Manner::Aside, command),
-        Some((_, command)) => {
-            fault = Some(NO_SUCH_CHANNEL);
-            (target, Manner::Addressed, command)
-        }
-        None if let Some(rest) = after_name(&text, &[&roster.own_nick]) => (target, Manner::Addressed, rest),
-        None => (target, Manner::Plain, &*text),
-    };
-    let channel = roster.channel(place).map(|_| roster.identity("channel", place));
-    let guest = roster.person(person)?.guest();
-    let sender = if member.is_some() { guest } else { UserId(roster.identity("host", host(&mask)).id) };
-    drop(roster);
-    let server = channel.as_ref().map(|channel| ServerId(channel.id));
-    let mut speaker = Speaker {
-        session: session.clone(),
-        person,
-        is_stranger: member.is_none(),
-        is_aside: manner == Manner::Aside,
-        channel: channel.as_ref().map(|_| place.to_owned()),
-        caller: Caller { name: nick.to_owned(), server, ..Caller::default() },
-    };
-    let heard = Heard { sender, server, text: text.to_owned(), manner, fault };
-    session.bot.hear(heard, async move |is_private| {
-        let (session, caller) = (&speaker.session, &mut speaker.caller);
-        caller.is_private = is_private;
-        caller.user = UserId(session.bot.claim(session.identify(speaker.person).await?).await?);
-        caller.channel = ChannelId(match channel {
-            Some(channel) => session.bot.claim(channel).await?,
-            None => caller.user.0,
-        });
-        speaker.adopt_guest().await;
-        Some(speaker)
-    });
-    Some(())
+    pub channel: Option<String>,
+    pub caller: Caller,
 }
 
 impl Drop for Speaker {
@@ -113,7 +57,7 @@ impl Speaker {
     }
 
     /// Hands what they made as a guest to the account that they have since logged in to.
-    async fn adopt_guest(&self) -> Option<()> {
+    pub async fn adopt_guest(&self) -> Option<()> {
         let guest = self.session.roster.lock().person(self.person).filter(|it| it.awaits_adoption)?.guest();
         let account = Some(self.caller.user).filter(|&user| user != guest)?;
         let is_adopted = self.session.bot.adopt_guest(guest, account).await?;
