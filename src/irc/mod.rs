@@ -9,6 +9,7 @@ mod numerics;
 mod pace;
 mod registration;
 mod roster;
+mod sasl;
 mod session;
 mod speaker;
 #[cfg(test)]

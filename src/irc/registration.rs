@@ -2,17 +2,16 @@
 
 use std::io;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use irc_proto::{CapSubCommand, Command};
 
 use super::config::IrcConfig;
 use super::features::Features;
 use super::numerics::*;
+use super::sasl;
 use super::wire::{Wire, raw};
 
 /// `batch` marks the old lines that some servers play back on joining.
 const WANTED: [&str; 5] = ["account-notify", "account-tag", "batch", "extended-join", "multi-prefix"];
-const SASL_CHUNK: usize = 400;
 /// Every server allows a nick this long.
 const SAFE_NICK_LENGTH: usize = 9;
 const MAX_NICKS: usize = 10;
@@ -55,12 +54,11 @@ pub(super) async fn register(wire: &mut Wire, config: &IrcConfig) -> Result<(Str
             (Command::CAP(_, CapSubCommand::ACK, ..), _) => {
                 features.tags_accounts = wanted.contains(&"account-tag");
                 features.notifies_of_accounts = wanted.contains(&"account-notify");
-                if wanted.contains(&"sasl") { raw("AUTHENTICATE", ["PLAIN"]) } else { raw("CAP", ["END"]) }
+                if wanted.contains(&"sasl") { sasl::start() } else { raw("CAP", ["END"]) }
             }
-            (Command::AUTHENTICATE(_), _) if let Some(password) = &config.password => {
-                let account = config.address.account.as_ref().unwrap_or(&config.nick);
-                for chunk in sasl_plain(account, password) {
-                    wire.send(Command::AUTHENTICATE(chunk)).await?;
+            (Command::AUTHENTICATE(_), _) => {
+                for chunk in sasl::credentials(config) {
+                    wire.send(chunk).await?;
                 }
                 continue;
             }
@@ -106,23 +104,9 @@ fn spare_nick(nick: &str, tries: usize) -> String {
     nick[..nick.floor_char_boundary(SAFE_NICK_LENGTH - end.len())].to_owned() + end.as_str()
 }
 
-/// The last chunk is short, or else `+`.
-fn sasl_plain(account: &str, password: &str) -> Vec<String> {
-    let all = BASE64_STANDARD.encode(format!("\0{account}\0{password}"));
-    let chunks = (0..=all.len()).step_by(SASL_CHUNK).map(|at| &all[at..all.len().min(at + SASL_CHUNK)]);
-    chunks.map(|chunk| if chunk.is_empty() { "+" } else { chunk }.to_owned()).collect()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_long_password_goes_in_chunks_with_a_clear_end() {
-        assert_eq!(sasl_plain("a", "b"), ["AGEAYg=="]);
-        let lengths = |length| Vec::from_iter(sasl_plain("a", &"b".repeat(length)).iter().map(String::len));
-        assert_eq!([lengths(297), lengths(298)], [[400, 1], [400, 4]]);
-    }
 
     #[test]
     fn a_spare_nick_fits_any_server() {

@@ -1,0 +1,37 @@
+//! Logging in to a services account, by SASL's `PLAIN`.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use irc_proto::Command;
+
+use super::config::IrcConfig;
+
+const CHUNK_BYTES: usize = 400;
+
+pub(super) fn start() -> Command {
+    Command::AUTHENTICATE("PLAIN".to_owned())
+}
+
+/// Empty without a password.
+pub(super) fn credentials(config: &IrcConfig) -> Vec<Command> {
+    let account = config.address.account.as_ref().unwrap_or(&config.nick);
+    config.password.iter().flat_map(|password| chunks(account, password)).map(Command::AUTHENTICATE).collect()
+}
+
+/// The last chunk is short, or else `+`.
+fn chunks(account: &str, password: &str) -> Vec<String> {
+    let all = BASE64_STANDARD.encode(format!("\0{account}\0{password}"));
+    let chunks = (0..=all.len()).step_by(CHUNK_BYTES).map(|at| &all[at..all.len().min(at + CHUNK_BYTES)]);
+    chunks.map(|chunk| if chunk.is_empty() { "+" } else { chunk }.to_owned()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_password_goes_in_chunks_with_a_clear_end() {
+        assert_eq!(chunks("a", "b"), ["AGEAYg=="]);
+        let lengths = |length| Vec::from_iter(chunks("a", &"b".repeat(length)).iter().map(String::len));
+        assert_eq!([lengths(297), lengths(298)], [[400, 1], [400, 4]]);
+    }
+}
