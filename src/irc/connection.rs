@@ -5,7 +5,7 @@ use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
-use irc_proto::{ChannelExt, Command};
+use irc_proto::{CapSubCommand, ChannelExt, Command};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, MissedTickBehavior, interval, sleep_until};
 use tokio_util::sync::CancellationToken;
@@ -13,10 +13,11 @@ use tokio_util::sync::CancellationToken;
 use super::config::IrcConfig;
 use super::inquiries::Inquiries;
 use super::listener::hear;
-use super::numerics::{ISUPPORT, is_refusal};
+use super::numerics::{ISUPPORT, SASL_FAIL, SASL_SUCCESS, is_refusal};
 use super::pace::{BURST, Pace};
 use super::registration::closed;
 use super::roster::Roster;
+use super::sasl;
 use super::session::{Errand, IrcSession, Recipient};
 use super::wire::{Received, Wire, raw};
 use crate::chat::Bot;
@@ -24,9 +25,9 @@ use crate::chat::Bot;
 const TICK: Duration = Duration::from_millis(250);
 const QUITTING_TIME: Duration = Duration::from_secs(1);
 const REJOIN_AFTER: Duration = Duration::from_secs(5);
-/// Then it stays out until it is invited.
+/// After so many, it stays out until it is invited.
 const MAX_KICKS: usize = 3;
-/// Between pings, and between tries at the bot's own nick and at the channels that it is not in.
+/// Between pings, and between tries at logging in, at the bot's own nick and at the channels that it is not in.
 const UPKEEP: Duration = Duration::from_secs(30);
 const MAX_SILENCE: Duration = Duration::from_secs(100);
 
@@ -39,6 +40,8 @@ pub(super) struct IrcConnection<'a> {
     pace: Pace,
     /// By folded channel.
     kicks: HashMap<String, usize>,
+    /// Services may have been down at first. It asks until it gets one try, since not every server says when they are back.
+    awaits_sasl: bool,
     heard_at: Instant,
     next_upkeep: Instant,
 }
@@ -47,6 +50,7 @@ impl<'a> IrcConnection<'a> {
     pub fn new(wire: Wire, config: &'a IrcConfig, roster: Roster, bot: Arc<Bot>) -> IrcConnection<'a> {
         let (outbox, errands) = mpsc::unbounded_channel();
         let now = Instant::now();
+        let awaits_sasl = config.password.is_some() && !roster.features.has_sasl;
         IrcConnection {
             wire,
             config,
@@ -55,6 +59,7 @@ impl<'a> IrcConnection<'a> {
             inquiries: Inquiries::default(),
             pace: Pace::new(config.lines_per_second),
             kicks: HashMap::new(),
+            awaits_sasl,
             heard_at: now,
             next_upkeep: now + UPKEEP,
         }
@@ -164,6 +169,19 @@ impl<'a> IrcConnection<'a> {
                 *self.kicks.entry(roster.features.fold(channel)).or_default() += 1;
                 self.next_upkeep = self.next_upkeep.min(Instant::now() + REJOIN_AFTER);
             }
+            (Command::CAP(_, CapSubCommand::ACK, ..), _) if self.awaits_sasl => {
+                self.awaits_sasl = false;
+                self.session.send(sasl::start())
+            }
+            (Command::AUTHENTICATE(_), _) => {
+                sasl::credentials(self.config).into_iter().for_each(|chunk| self.session.send(chunk))
+            }
+            (_, Some((SASL_SUCCESS, _))) => {
+                tracing::info!("logged in");
+                // Its nick, and some channels, may be for accounts only.
+                self.next_upkeep = Instant::now();
+            }
+            (_, Some((SASL_FAIL, _))) => tracing::warn!("the server does not take IRC_PASSWORD"),
             (Command::INVITE(_, channel), _) if roster.channel(channel).is_none() => {
                 let own = self.config.channels.iter().find(|(own, _)| are_same(own, channel));
                 own.into_iter().for_each(|channel| self.session.send(join(channel)));
@@ -195,6 +213,9 @@ impl<'a> IrcConnection<'a> {
         if Instant::now() >= self.next_upkeep {
             self.next_upkeep = Instant::now() + UPKEEP;
             self.send(ping()).await?;
+            if self.awaits_sasl {
+                self.session.send(raw("CAP", ["REQ", "sasl"]));
+            }
             if !self.session.roster.lock().is_own(&self.config.nick) {
                 self.session.send(Command::NICK(self.config.nick.clone()));
             }

@@ -6,6 +6,7 @@ const MAX_NICK_BYTES: usize = 64;
 pub(super) struct Features {
     pub tags_accounts: bool,
     pub notifies_of_accounts: bool,
+    pub has_sasl: bool,
     pub has_whox: bool,
     pub nick_bytes: usize,
     /// The last ASCII character that has a small form, 32 further on.
@@ -27,6 +28,7 @@ impl Default for Features {
         Features {
             tags_accounts: false,
             notifies_of_accounts: false,
+            has_sasl: false,
             has_whox: false,
             nick_bytes: 32,
             last_capital: '^',

@@ -36,7 +36,6 @@ pub(super) async fn register(wire: &mut Wire, config: &IrcConfig) -> Result<(Str
     let mut features = Features::default();
     let mut wanted = Vec::new();
     let mut nicks_tried = 0;
-    let mut is_logged_in = false;
     loop {
         let received = wire.receive().await?;
         let answer = match (&received.message.command, received.numeric().map(|(number, _)| number)) {
@@ -54,7 +53,8 @@ pub(super) async fn register(wire: &mut Wire, config: &IrcConfig) -> Result<(Str
             (Command::CAP(_, CapSubCommand::ACK, ..), _) => {
                 features.tags_accounts = wanted.contains(&"account-tag");
                 features.notifies_of_accounts = wanted.contains(&"account-notify");
-                if wanted.contains(&"sasl") { sasl::start() } else { raw("CAP", ["END"]) }
+                features.has_sasl = wanted.contains(&"sasl");
+                if features.has_sasl { sasl::start() } else { raw("CAP", ["END"]) }
             }
             (Command::AUTHENTICATE(_), _) => {
                 for chunk in sasl::credentials(config) {
@@ -62,11 +62,7 @@ pub(super) async fn register(wire: &mut Wire, config: &IrcConfig) -> Result<(Str
                 }
                 continue;
             }
-            (Command::CAP(_, CapSubCommand::NAK, ..), _) => raw("CAP", ["END"]),
-            (_, Some(SASL_SUCCESS)) => {
-                is_logged_in = true;
-                raw("CAP", ["END"])
-            }
+            (Command::CAP(_, CapSubCommand::NAK, ..), _) | (_, Some(SASL_SUCCESS)) => raw("CAP", ["END"]),
             (_, Some(SASL_FAIL | SASL_TOO_LONG | NICK_LOCKED)) => {
                 return Err(Disconnect::Refused("The server does not take IRC_PASSWORD for this account."));
             }
@@ -81,8 +77,8 @@ pub(super) async fn register(wire: &mut Wire, config: &IrcConfig) -> Result<(Str
                 Command::NICK(spare_nick(&config.nick, nicks_tried))
             }
             (Command::Raw(_, words), Some(WELCOME)) => {
-                if config.password.is_some() && !is_logged_in {
-                    tracing::warn!("the server offers no SASL, so IRC_PASSWORD is not used");
+                if config.password.is_some() && !features.has_sasl {
+                    tracing::warn!("the server offers no SASL, so IRC_PASSWORD is not used until it does");
                 }
                 return Ok((words.first().unwrap_or(&config.nick).clone(), features));
             }

@@ -219,6 +219,24 @@ def test_it_comes_back_and_takes_its_nick_when_it_can(
 
 
 @only_inspircd
+def test_it_logs_in_when_services_come_back(
+    start_bot: StartBot, network: IrcNetwork
+) -> None:
+    owner = IrcPlayer(network, "teosel")
+    owner.log_in(BOT_PASSWORD)
+    owner.quit()
+    ann = enter(network, "ann")
+    network.services.stop()
+    wait_for("services to go", lambda: not ann.is_online("NickServ"), pause=0.2)
+    bot = launch(start_bot, network, IRC_PASSWORD=BOT_PASSWORD)
+    bot.wait_for_log("offers no SASL")
+    network.services.start()
+    bot.wait_for_log("logged in")
+    ann.send("WHOIS teosel")
+    ann.expect("whoisaccount", "teosel")
+
+
+@only_inspircd
 def test_tls_sasl_and_a_servers_usual_flood_limit(
     start_bot: StartBot, network: IrcNetwork
 ) -> None:
