@@ -15,7 +15,7 @@ pub(crate) static FORGET: Command = Command {
     summary: "Remove a saved roll, or all your data",
     examples: &[
         ("smite", "one of yours"),
-        ("server fireball", "one of the server's; needs {manager}"),
+        ("server fireball", "one of the {server}'s; needs {manager}"),
         ("me", "all your data, once you confirm"),
     ],
     params: &[
@@ -43,11 +43,13 @@ fn run(args: &Args, context: &mut Context) -> Result<Reply> {
     if words.is_empty() {
         return Err(Error::new(Code::Syntax, "Give a saved name, or `me` for all your data."));
     }
+    let whose = format!("That one is the {}'s.", context.can().server);
     change(owner, context, |owned| {
         let gone = find(&owned.own, words.rest(), words.span()).cloned().map_err(|error| {
             match (find(&owned.shared, words.rest(), words.span()), owner) {
-                (Ok(_), OwnerId::Player(_)) => Error::new(Code::UnknownName, "That one is the server's.")
-                    .replacing(Span::new(0, 0), "server "),
+                (Ok(_), OwnerId::Player(_)) => {
+                    Error::new(Code::UnknownName, &whose).replacing(Span::new(0, 0), "server ")
+                }
                 _ => error,
             }
         })?;

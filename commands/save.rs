@@ -59,13 +59,14 @@ fn run(args: &Args, context: &mut Context) -> Result<Reply> {
         let message = "`!save` keeps a roll under a name, as in `!save smite = 2d6 + 3d8`. It is no saving throw: roll one like `!r d20+3 dex save`.";
         return Err(Error::new(Code::Syntax, message));
     }
+    let server = context.can().server;
     let (lines, doubts) =
-        change(owner, context, |owned| put_typed(&typed, owned).map(|all| told(all, owned)))?;
+        change(owner, context, |owned| put_typed(&typed, owned).map(|all| told(all, owned, server)))?;
     context.doubts = doubts;
     Ok(Reply::words(lines))
 }
 
-fn told(all: Vec<Put>, owned: &OwnedDefinitions) -> (Vec<Line>, Vec<Doubt>) {
+fn told(all: Vec<Put>, owned: &OwnedDefinitions, server: &str) -> (Vec<Line>, Vec<Doubt>) {
     let library = owned.library();
     let names: Vec<&str> = all.iter().map(|put| &*owned.own[put.index].name).collect();
     let name = names[0];
@@ -81,7 +82,7 @@ fn told(all: Vec<Put>, owned: &OwnedDefinitions) -> (Vec<Line>, Vec<Doubt>) {
     let reworded = all.iter().filter(|put| put.is_reworded);
     lines.extend(reworded.map(|put| Line::context("Kept as ").code(&owned.own[put.index].source)));
     if owned.shared.iter().any(|shared| names.contains(&&*shared.name)) {
-        lines.push(Line::small().plain("For you, it takes the place of the server's"));
+        lines.push(Line::small().plain(format!("For you, it takes the place of the {server}'s")));
     }
     lines.extend(all.iter().flat_map(|put| &put.old).flat_map(as_it_was));
     (lines, all.into_iter().flat_map(|put| put.doubts).take(MAX_DOUBTS).collect())

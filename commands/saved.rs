@@ -16,8 +16,12 @@ use std::sync::Arc;
 const WORK: u64 = 15_000_000;
 
 pub(crate) static SAVED: Command = Command {
-    summary: "List what you and this server have saved",
-    examples: &[("", "yours, then the server's"), ("smite", "one in full"), ("server", "only the server's")],
+    summary: "List what you have saved, and what is saved for everyone here",
+    examples: &[
+        ("", "yours, then the {server}'s"),
+        ("smite", "one in full"),
+        ("server", "only the {server}'s"),
+    ],
     params: &[
         Param::SERVER,
         Param::PAGE,

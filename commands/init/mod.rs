@@ -22,7 +22,7 @@ pub(crate) static INIT: Command = Command {
     gives_way: true,
     summary: "Keep the turn order of a fight",
     examples: &[
-        ("start", "posts the order, which is kept up to date"),
+        ("start", "opens a new order, and posts it"),
         ("join", "with the game's roll; or give one, like +3, d20+3 or 17"),
         ("add Ogre d20-1 hp 59", "a monster, whose numbers players are not shown"),
         ("add 6 goblin d20+2 hp 7", "several; gob2 is short for goblin2"),

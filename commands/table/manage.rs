@@ -80,10 +80,11 @@ pub(super) fn export(args: &Args, context: &mut Context) -> Result<Reply> {
 pub(super) fn remove(args: &Args, context: &mut Context) -> Result<Reply> {
     let is_server = args.is_for_server();
     let words = args.text;
-    let missing = if is_server {
-        "The server has no such table."
+    let server = context.can().server;
+    let missing = &*if is_server {
+        format!("The {server} has no such table.")
     } else {
-        "You have no such table. For the server's, say `!table remove server` and its name."
+        format!("You have no such table. For the {server}'s, say `!table remove server` and its name.")
     };
     change(context.owner(is_server)?, context, |owned| {
         let mut words = words;

@@ -34,7 +34,7 @@ pub(crate) static EXPORT: Command = Command {
     examples: &[
         ("channel", "this channel's game, turn order and deck; for its game master"),
         ("", "yours, with your characters, sent to you alone"),
-        ("server", "the server's; needs {manager}"),
+        ("server", "the {server}'s; needs {manager}"),
     ],
     params: &[
         Param::SERVER,

@@ -24,7 +24,8 @@ pub(crate) const CAPABILITIES: Capabilities = Capabilities {
     has_unforeseeable_ids: true,
     keeps_history: true,
     manager: "Manage Server",
-    server: "a Discord server",
+    server: "server",
+    any_server: "a Discord server",
 };
 
 const FILE_HOSTS: [&str; 2] = ["cdn.discordapp.com", "media.discordapp.net"];

@@ -15,7 +15,7 @@ pub(crate) struct Command {
     pub gives_way: bool,
     /// Empty for a subcommand that is only typed, and is none of its slash command's.
     pub summary: &'static str,
-    /// What may follow the name, and what that does. `{manager}` stands for the chat's word for one.
+    /// What may follow the name, and what that does. `{manager}` and `{server}` stand for the chat's words.
     /// A chat without files leaves out those that speak of one.
     pub examples: &'static [(&'static str, &'static str)],
     pub params: &'static [Param],
@@ -137,6 +137,8 @@ impl Command {
 
     pub fn examples(&self, can: &Capabilities) -> impl Iterator<Item = (&'static str, String)> {
         let possible = self.examples.iter().filter(|(_, does)| can.has_files() || !does.contains(" file"));
-        possible.map(|&(text, does)| (text, does.replace("{manager}", can.manager)))
+        possible.map(|&(text, does)| {
+            (text, does.replace("{manager}", can.manager).replace("{server}", can.server))
+        })
     }
 }

@@ -120,8 +120,10 @@ pub(crate) struct Capabilities {
     pub keeps_history: bool,
     /// The name of the permission to manage a server.
     pub manager: &'static str,
-    /// What a server is called, with its article.
+    /// What a server is called, to someone who is in one.
     pub server: &'static str,
+    /// The same with its article, to someone who is not.
+    pub any_server: &'static str,
 }
 
 /// How files come and go.
@@ -244,7 +246,7 @@ impl<'a> Context<'a> {
     }
 
     pub fn server(&self) -> Result<ServerId> {
-        let outside = || Error::new(Code::Argument, format!("This works only in {}.", self.can().server));
+        let outside = || Error::new(Code::Argument, format!("This works only in {}.", self.can().any_server));
         self.caller.server.ok_or_else(outside)
     }
 

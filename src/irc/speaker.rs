@@ -22,7 +22,8 @@ const CAPABILITIES: Capabilities = Capabilities {
     has_unforeseeable_ids: false,
     keeps_history: true,
     manager: "channel operator",
-    server: "a channel",
+    server: "channel",
+    any_server: "a channel",
 };
 
 const SET_ASIDE: &str = "You now have your account's rolls and characters. What you made before you logged in is \

@@ -31,7 +31,8 @@ const CAPABILITIES: Capabilities = Capabilities {
     has_unforeseeable_ids: false,
     keeps_history: true,
     manager: "Moderator",
-    server: "a room",
+    server: "room",
+    any_server: "a room",
 };
 
 const MAX_ROOM_NAME_LENGTH: usize = 60;

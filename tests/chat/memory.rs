@@ -51,7 +51,8 @@ impl Chat {
             has_unforeseeable_ids: true,
             keeps_history: true,
             manager: "innkeeper",
-            server: "an inn",
+            server: "server",
+            any_server: "an inn",
         };
         Chat { players: players.collect(), capabilities }
     }
