@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::delivery::Route;
 use super::dispatch::Notice;
-use super::trigger::{Trigger, trigger};
+use super::trigger::{Trigger, is_imperative, trigger};
 use super::{Bot, Responder};
 use crate::ids::{ChannelId, ServerId, UserId};
 use crate::play::forgetting::forget_player;
@@ -113,7 +113,7 @@ pub(crate) fn split_aside(text: &str) -> Option<(&str, &str)> {
     Some((channel.trim_end_matches([':', ',']), command))
 }
 
-/// The rest of a message that opens with one of the bot's `names` and a colon or comma, or with `@` and that name.
+/// The rest of a message that opens with one of the bot's `names`, unless it is only talk about the bot.
 pub(crate) fn after_name<'a>(text: &'a str, names: &[&str]) -> Option<&'a str> {
     names.iter().find_map(|name| {
         let (name, bare) = (name.trim_start_matches('@'), text.trim_start_matches('@'));
@@ -121,7 +121,7 @@ pub(crate) fn after_name<'a>(text: &'a str, names: &[&str]) -> Option<&'a str> {
         let is_marked = match bare.len() < text.len() {
             // `@teosel:elsewhere` is another's address.
             true => rest.trim_start_matches([':', ',']).chars().next().is_none_or(char::is_whitespace),
-            false => rest.starts_with([':', ',']),
+            false => rest.starts_with([':', ',']) || rest.starts_with(' ') && is_imperative(rest),
         };
         (start.eq_ignore_ascii_case(name) && is_marked).then_some(rest)
     })
@@ -144,5 +144,15 @@ mod tests {
         ];
         let read = [Some(": 2d6"), Some(", help"), Some(" 2d6"), Some(""), None, None, None];
         assert_eq!(texts.map(|text| after_name(text, &["teosel"])), read);
+    }
+
+    #[test]
+    fn a_command_or_dice_needs_no_colon_after_the_name() {
+        for rest in [" r d20", "  2d6+1", " help", " odds 2d6 vs 7"] {
+            assert_eq!(after_name(&format!("teosel{rest}"), &["teosel"]), Some(rest));
+        }
+        for talk in ["teosel ", "teosel rolls badly", "teosel needs a rest", "teosel did it", "teoselr d20"] {
+            assert_eq!(after_name(talk, &["teosel"]), None, "{talk}");
+        }
     }
 }

@@ -55,6 +55,11 @@ fn command_or_dice(line: &str) -> Option<Request> {
     command(line).or_else(|| opens_with_dice(line).then(|| Request::new(&ROLL, line)))
 }
 
+/// Whether what follows the bot's bare name tells it to do something: `roll 2d6`, but not `rolls badly`.
+pub(super) fn is_imperative(line: &str) -> bool {
+    command_or_dice(line.trim_start().trim_start_matches('!')).is_some()
+}
+
 /// A line that opens with a roll's command, below words that are not for the bot.
 fn roll_after_prose(content: &str, prefix: &str) -> Option<Request> {
     let starts = content.match_indices('\n').map(|(at, _)| at + 1);
