@@ -28,9 +28,11 @@ struct Venue {
     has: &'static [&'static str],
     manager: &'static str,
     server: &'static str,
+    any_server: &'static str,
 }
 
-const IRC: Venue = Venue { has: &[], manager: "channel operator", server: "a channel" };
+const IRC: Venue =
+    Venue { has: &[], manager: "channel operator", server: "channel", any_server: "a channel" };
 
 /// One script being played.
 struct Sitting<'a> {
@@ -72,7 +74,12 @@ mod matrix {
     use crate::matrix::Matrix;
     use crate::matrix::config::MatrixConfig;
 
-    const MATRIX: Venue = Venue { has: &["files", "lines", "edits"], manager: "Moderator", server: "a room" };
+    const MATRIX: Venue = Venue {
+        has: &["files", "lines", "edits"],
+        manager: "Moderator",
+        server: "room",
+        any_server: "a room",
+    };
 
     #[tokio::test(flavor = "multi_thread")]
     #[ignore = "needs the servers that tests/servers/run installs"]
@@ -187,9 +194,12 @@ impl Venue {
         match line {
             "chart" if !self.has.contains(&"files") => Some("█".to_owned()),
             _ if line.starts_with("board: ") && !self.has.contains(&"edits") => None,
-            _ => {
-                Some(line.replace("innkeeper", self.manager).replace("an inn", self.server).replace('@', ""))
-            }
+            _ => Some(
+                line.replace("innkeeper", self.manager)
+                    .replace("an inn", self.any_server)
+                    .replace("the inn's", &format!("the {}'s", self.server))
+                    .replace('@', ""),
+            ),
         }
     }
 }

@@ -51,7 +51,7 @@ impl Chat {
             has_unforeseeable_ids: true,
             keeps_history: true,
             manager: "innkeeper",
-            server: "server",
+            server: "inn",
             any_server: "an inn",
         };
         Chat { players: players.collect(), capabilities }
