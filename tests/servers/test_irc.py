@@ -28,6 +28,12 @@ def enter(network: IrcNetwork, nick: str) -> IrcPlayer:
     return player
 
 
+def register_bot(network: IrcNetwork, account: str) -> None:
+    owner = IrcPlayer(network, account)
+    owner.log_in(BOT_PASSWORD)
+    owner.quit()
+
+
 def launch(start_bot: StartBot, network: IrcNetwork, **settings: str) -> Bot:
     usual = {
         "IRC_URL": network.url,
@@ -225,9 +231,7 @@ def test_it_comes_back_and_takes_its_nick_when_it_can(
 def test_it_logs_in_when_services_come_back(
     start_bot: StartBot, network: IrcNetwork
 ) -> None:
-    owner = IrcPlayer(network, "teosel")
-    owner.log_in(BOT_PASSWORD)
-    owner.quit()
+    register_bot(network, "teosel")
     ann = enter(network, "ann")
     network.services.stop()
     wait_for("services to go", lambda: not ann.is_online("NickServ"), pause=0.2)
@@ -243,9 +247,7 @@ def test_it_logs_in_when_services_come_back(
 def test_tls_sasl_and_a_servers_usual_flood_limit(
     start_bot: StartBot, network: IrcNetwork
 ) -> None:
-    owner = IrcPlayer(network, "dicebot")
-    owner.log_in(BOT_PASSWORD)
-    owner.quit()
+    register_bot(network, "dicebot")
     ann = enter(network, "ann")
     ann.send(f"MODE {TAVERN} +cH 10:600")
     ann.send(f"PRIVMSG {TAVERN} :!r 4241+1")
