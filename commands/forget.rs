@@ -43,12 +43,13 @@ fn run(args: &Args, context: &mut Context) -> Result<Reply> {
     if words.is_empty() {
         return Err(Error::new(Code::Syntax, "Give a saved name, or `me` for all your data."));
     }
-    let whose = format!("That one is the {}'s.", context.can().server);
+    let server = context.can().server;
     change(owner, context, |owned| {
         let gone = find(&owned.own, words.rest(), words.span()).cloned().map_err(|error| {
             match (find(&owned.shared, words.rest(), words.span()), owner) {
                 (Ok(_), OwnerId::Player(_)) => {
-                    Error::new(Code::UnknownName, &whose).replacing(Span::new(0, 0), "server ")
+                    Error::new(Code::UnknownName, format!("That one is the {server}'s."))
+                        .replacing(Span::new(0, 0), "server ")
                 }
                 _ => error,
             }

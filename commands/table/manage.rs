@@ -81,10 +81,12 @@ pub(super) fn remove(args: &Args, context: &mut Context) -> Result<Reply> {
     let is_server = args.is_for_server();
     let words = args.text;
     let server = context.can().server;
-    let missing = &*if is_server {
-        format!("The {server} has no such table.")
-    } else {
-        format!("You have no such table. For the {server}'s, say `!table remove server` and its name.")
+    let missing = || {
+        if is_server {
+            format!("The {server} has no such table.")
+        } else {
+            format!("You have no such table. For the {server}'s, say `!table remove server` and its name.")
+        }
     };
     change(context.owner(is_server)?, context, |owned| {
         let mut words = words;
@@ -93,7 +95,7 @@ pub(super) fn remove(args: &Args, context: &mut Context) -> Result<Reply> {
             let table = |name: &str| owned.index(name).filter(|&index| owned.own[index].form != Form::Text);
             let index =
                 take_table_name(&mut words, |name| table(name).is_some()).and_then(|name| table(&name));
-            gone.push(owned.own.remove(index.ok_or_else(|| words.refuse_as(Code::UnknownName, missing))?));
+            gone.push(owned.own.remove(index.ok_or_else(|| words.refuse_as(Code::UnknownName, missing()))?));
         }
         let names: Vec<&str> = gone.iter().map(|table| &*table.name).collect();
         let mut reply =
